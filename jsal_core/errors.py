@@ -1,0 +1,21 @@
+"""The errors that are the user's to fix. Each message is one plain line."""
+
+
+class JsalError(Exception):
+    """Base of every error that JSAL raises on purpose."""
+
+
+class SettingError(JsalError, ValueError):
+    """A setting, or a preset file, is unknown or out of range."""
+
+
+class PictureError(JsalError, ValueError):
+    """An array is not a picture that JSAL can take."""
+
+
+class SourceError(JsalError):
+    """A file, folder or camera cannot be read."""
+
+
+class OutputError(JsalError):
+    """A result cannot be written."""

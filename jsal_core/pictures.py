@@ -1,0 +1,117 @@
+"""Pictures as arrays: checking, shrinking and enlarging them."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import PictureError
+from .kernels import kernel
+
+# OpenCV's stubs do not keep element types, so these names are for the reader.
+Picture = NDArray[Any]  # uint8 (height, width, 3), BGR
+Bytes = NDArray[Any]  # uint8 (height, width)
+Floats = NDArray[Any]  # float32
+Mask = NDArray[Any]  # bool (height, width)
+Size = tuple[int, int]  # (width, height), as OpenCV orders it
+
+# Source pixels read along each side of a shrunk pixel: enough to average noise away.
+_MOST_TAPS = 8
+
+
+def as_picture(image: object) -> Picture:
+    """`image` as contiguous BGR, copied only if it has to be."""
+    wanted = "pass a uint8 array shaped (height, width), (height, width, 3) BGR or BGRA"
+    if not isinstance(image, np.ndarray):
+        raise PictureError(f"{wanted}, not {type(image).__name__}")
+    channels = image.shape[2:]
+    if image.dtype != np.uint8 or image.ndim < 2 or channels not in {(), (1,), (3,), (4,)}:
+        raise PictureError(f"{wanted}, not {image.dtype} {image.shape}")
+    if image.size == 0:
+        raise PictureError(f"{wanted}, not an empty one {image.shape}")
+    picture = np.ascontiguousarray(image)
+    if channels == (3,):
+        return picture
+    return cv2.cvtColor(picture, cv2.COLOR_BGRA2BGR if channels == (4,) else cv2.COLOR_GRAY2BGR)
+
+
+def size_of(image: NDArray[Any]) -> Size:
+    return image.shape[1], image.shape[0]
+
+
+def scaled(size: Size, factor: float) -> Size:
+    """`size` times `factor`, and at least one pixel each way."""
+    return max(1, round(size[0] * factor)), max(1, round(size[1] * factor))
+
+
+def limited(size: Size, longest_side: int) -> Size:
+    """`size`, scaled down if a side is longer than `longest_side`."""
+    return scaled(size, min(1, longest_side / max(size)))
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """A view of `array` that cannot be written to."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def resized(image: NDArray[Any], size: Size) -> NDArray[Any]:
+    """`image` at `size`, bilinearly; `image` itself if it has that size."""
+    return image if size_of(image) == size else cv2.resize(image, size)
+
+
+def shrunk(picture: Picture, size: Size) -> Picture:
+    """A new contiguous BGR picture of `size`, each pixel the mean of those it covers.
+
+    Close to OpenCV's INTER_AREA and many times faster: it takes whole source pixels, and at
+    most 8×8 of them.
+    """
+    width, height = size_of(picture)
+    if width <= 2 * size[0] and height <= 2 * size[1]:
+        return cv2.resize(picture, size)  # bilinear misses no pixel at this ratio
+    small = np.empty((size[1], size[0], 3), np.uint8)
+    _box_means(read_only(picture.reshape(height, -1)), small.reshape(size[1], -1))
+    return small
+
+
+@kernel
+def _taps(length: int, count: int) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+    """Where each of `count` boxes starts along `length` pixels, and the offsets read in each."""
+    span = max(1, int(length / count + 0.5))
+    starts = np.empty(count, np.uint32)
+    for i in range(count):
+        starts[i] = min(max(int((i + 0.5) * length / count - span / 2 + 0.5), 0), length - span)
+    offsets = np.empty(min(span, _MOST_TAPS), np.uint32)
+    for i in range(offsets.size):
+        offsets[i] = (2 * i + 1) * span // (2 * offsets.size)
+    return starts, offsets
+
+
+@kernel
+def _box_means(source: Bytes, target: Bytes) -> None:
+    tops, downs = _taps(source.shape[0], target.shape[0])
+    lefts, acrosses = _taps(source.shape[1] // 3, target.shape[1] // 3)
+    reach = source.shape[1] - 3 * np.int64(acrosses[-1])
+    column_sums = np.empty(source.shape[1], np.uint16)
+    box_sums = np.empty(reach, np.uint16)
+    means = np.empty(reach, np.uint8)
+    scale = np.float32(1 / (downs.size * acrosses.size))
+    for y in range(tops.size):
+        column_sums[:] = 0
+        for down in downs:
+            row = source[tops[y] + down]
+            for i in range(row.size):
+                column_sums[i] += row[i]
+        # A box at every position vectorizes, and so beats summing only the boxes that are kept.
+        box_sums[:] = 0
+        for across in acrosses:
+            shifted = column_sums[3 * across :]
+            for i in range(reach):
+                box_sums[i] += shifted[i]
+        for i in range(reach):
+            means[i] = np.uint8(np.float32(box_sums[i]) * scale + np.float32(0.5))
+        for x in range(lefts.size):
+            for channel in range(3):
+                target[y, 3 * x + channel] = means[np.uint64(3 * lefts[x] + channel)]

@@ -1,0 +1,186 @@
+"""Every parameter, once. Sliders, flags, presets and validation are derived from this file."""
+
+import difflib
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any
+
+from .errors import SettingError
+
+METHODS = ("fusion", "patch", "pixel")
+AUTOMATIC = "auto"
+
+Value = str | int | float | None
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """What one setting means and which values it takes."""
+
+    label: str
+    help: str
+    symbol: str = ""
+    kind: type = float
+    low: float = 0
+    high: float = 1
+    choices: tuple[str, ...] = ()
+    methods: tuple[str, ...] = METHODS
+    automatic: bool = False  # takes None, written "auto"
+    shapes_box: bool = False  # acts on the box rather than on the map
+
+    @property
+    def allowed(self) -> str:
+        """The accepted values, in words."""
+        if self.choices:
+            return "one of " + ", ".join(self.choices)
+        noun = "a whole number" if self.kind is int else "a number"
+        text = f"{noun} from {self.low} to {self.high}"
+        return f"{text}, or {AUTOMATIC}" if self.automatic else text
+
+    def check(self, name: str, value: object) -> Value:
+        """Return `value` as this parameter's own type, or say what is allowed."""
+        if value is None and self.automatic:
+            return None
+        if isinstance(value, str) and value in self.choices:
+            return value
+        if not self.choices and isinstance(value, Real) and not isinstance(value, bool):
+            number = int(value) if isinstance(value, Integral) else float(value)
+            if self.low <= number <= self.high and self.kind(number) == number:
+                return self.kind(number)
+        hint = suggestion(str(value), self.choices)
+        raise SettingError(f"{name} must be {self.allowed}, not {value!r}{hint}")
+
+    def parse(self, name: str, value: object) -> Value:
+        """Like `check`, for a value as a person typed it: any letter case, numbers as text."""
+        if isinstance(value, str):
+            value = value.strip().lower()
+            if self.automatic and value == AUTOMATIC:
+                return None
+            with suppress(ValueError):
+                value = int(value) if value.isdecimal() else float(value)
+        return self.check(name, value)
+
+
+def _setting(default: Value, label: str, help: str, **details: Any) -> Any:
+    return field(default=default, metadata={"parameter": Parameter(label, help, **details)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The parameters of one analysis. Immutable: vary it with `dataclasses.replace`."""
+
+    method: str = _setting(
+        "patch",
+        "Method",
+        "fusion finds objects best; patch and pixel are the thesis's two maps, and faster.",
+        kind=str,
+        choices=METHODS,
+    )
+    samples: int = _setting(
+        10,
+        "Samples",
+        "Border pixels that each pixel is compared with. More is smoother and slower.",
+        symbol="|Ω_s|",
+        kind=int,
+        low=1,
+        high=100,
+        methods=("fusion", "pixel"),
+    )
+    downscale: float = _setting(
+        0.2,
+        "Downscale",
+        "Size at which colours are compared. Larger keeps small objects and is slower.",
+        symbol="D",
+        low=0.02,
+        methods=("fusion", "pixel"),
+    )
+    boundary: float = _setting(
+        0.2,
+        "Boundary",
+        "Share of each side taken for background. Wider sees more of it, and may take in the "
+        "object; 0.5 is the whole picture.",
+        symbol="B",
+        low=0.01,
+        high=0.5,
+        methods=("fusion", "pixel"),
+    )
+    eigen_fraction: float = _setting(
+        0.5,
+        "Eigen-patches",
+        "Share of the border's principal components kept. More explains a busier background, "
+        "and then the object too.",
+        symbol="f_eig",
+        low=0.05,
+        methods=("fusion", "patch"),
+    )
+    scales: int = _setting(
+        3,
+        "Scales",
+        "Steps of edge-aware upsampling. More follows outlines closer and is slower.",
+        symbol="n_s",
+        kind=int,
+        low=1,
+        high=4,
+        methods=("fusion", "patch"),
+    )
+    max_side: int = _setting(
+        640,
+        "Longest side",
+        "The frame is shrunk to this many pixels first; 0 keeps it whole. Larger is sharper "
+        "and slower.",
+        kind=int,
+        high=16384,
+        methods=("pixel",),
+    )
+    seed: int = _setting(
+        0,
+        "Seed",
+        "Chooses the random samples. The same seed gives the same map.",
+        kind=int,
+        high=2**31 - 1,
+        methods=("fusion", "pixel"),
+    )
+    threshold: float | None = _setting(
+        None,
+        "Threshold",
+        "Saliency above which a pixel belongs to an object. Higher gives tighter boxes, and "
+        "may split an object.",
+        automatic=True,
+        shapes_box=True,
+    )
+    min_area: float = _setting(
+        0.002,
+        "Smallest object",
+        "Regions under this share of the frame are ignored. Higher drops specks, and far objects.",
+        shapes_box=True,
+    )
+    smoothing: float = _setting(
+        0.5,
+        "Smoothing",
+        "How firmly boxes are steadied between frames. Higher is calmer and slower to react.",
+        shapes_box=True,
+    )
+
+    def __post_init__(self) -> None:
+        for name, parameter in PARAMETERS.items():
+            object.__setattr__(self, name, parameter.check(name, getattr(self, name)))
+
+
+PARAMETERS: dict[str, Parameter] = {f.name: f.metadata["parameter"] for f in fields(Settings)}
+
+
+def parameter_name(typed: str) -> str:
+    """The setting that a person means by `typed`: "Eigen-Fraction" is "eigen_fraction"."""
+    name = typed.strip().lower().replace("-", "_")
+    if name not in PARAMETERS:
+        hint = suggestion(name, PARAMETERS) or f"; the settings are {', '.join(PARAMETERS)}"
+        raise SettingError(f"unknown setting {typed!r}{hint}")
+    return name
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The end of an error message, offering the nearest known word if one is near."""
+    nearest = difflib.get_close_matches(word, list(known), n=1, cutoff=0.5)
+    return f"; did you mean {nearest[0]!r}?" if nearest else ""
