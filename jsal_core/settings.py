@@ -72,7 +72,7 @@ class Settings:
     """The parameters of one analysis. Immutable: vary it with `dataclasses.replace`."""
 
     method: str = _setting(
-        "patch",
+        "fusion",
         "Method",
         "fusion finds objects best; patch and pixel are the thesis's two maps, and faster.",
         kind=str,

@@ -7,6 +7,7 @@ from ..pictures import Bytes, Floats, Picture, as_picture, resized, size_of
 from ..settings import Settings
 from ..stages import Stages
 from .floor import visibility
+from .fusion import appearance, finish
 from .patch import patch_estimate
 from .pixel import pixel_estimate
 
@@ -25,6 +26,8 @@ def saliency(image: Picture, settings: Settings | None = None) -> Bytes:
 
 def small_map(picture: Picture, settings: Settings, stages: Stages | None = None) -> Bytes:
     """The map at the size that the method works at; it is stretched to cover the picture."""
+    if settings.method == "fusion":
+        return finish(appearance(picture, settings, stages).probability, picture, settings, stages)
     estimate = _THESIS_METHODS[settings.method](picture, settings, stages)
     return _normalized(estimate, visibility(picture))
 
