@@ -1,15 +1,38 @@
 """The one way from a frame to its objects."""
 
+from math import isfinite
 from types import MappingProxyType
+from typing import NamedTuple
 
 from .errors import JsalError
 from .estimators import small_map
-from .locating.box import Box
-from .locating.regions import find_regions
-from .pictures import Picture, as_picture, size_of
+from .locating.cuts import Glimpse
+from .locating.regions import segment
+from .locating.tracking import Tracks
+from .pictures import Picture, Size, as_picture, size_of
 from .result import Result, SalientObject
 from .settings import Settings
 from .stages import Stages, record
+
+_USUAL_INTERVAL = 1 / 30  # seconds
+_LONGEST_GAP = 1.5
+
+
+class _History(NamedTuple):
+    """All that one frame hands to the next. Nothing in it is ever altered."""
+
+    time: float
+    size: Size
+    glimpse: Glimpse
+    tracks: Tracks
+
+
+class _Step(NamedTuple):
+    """A frame, and the history that it is analysed from."""
+
+    picture: Picture
+    time: float
+    past: _History | None
 
 
 class Locator:
@@ -22,34 +45,63 @@ class Locator:
         self.settings = settings or Settings()  # assign to change them from the next frame on
         self.keep_stages = keep_stages
         self.followed: int | None = None
-        self._picture: Picture | None = None
+        self._step: _Step | None = None
+        self._history: _History | None = None
 
     def update(self, image: Picture, time: float | None = None, *, copy: bool = True) -> Result:
         """Analyse the next frame, taken at `time` seconds (by default 1/30 s after the last).
 
+        A time that does not rise starts a new video, with ids from 1. A cut, a long gap or a new
+        size starts a new shot, with new ids.
+
         The frame is copied for `redo`; pass `copy=False` if it will not be written to again.
         """
-        picture = as_picture(image)
-        self._picture = picture.copy() if copy else picture
-        return self.redo(self.settings)
+        picture, past = as_picture(image), self._history
+        if time is None:
+            time = past.time + _USUAL_INTERVAL if past else 0.0
+        if not isfinite(time):
+            raise JsalError(f"time must be a finite number of seconds, not {time}")
+        if past and time <= past.time:
+            past = None
+        self._step = _Step(picture.copy() if copy else picture, float(time), past)
+        return self.redo()
 
     def redo(self, settings: Settings | None = None) -> Result:
         """Adopt `settings` and analyse the last frame again, from the same history."""
-        if self._picture is None:
+        if self._step is None:
             raise JsalError("there is no frame to redo: call update first")
-        self.settings = settings or self.settings
+        self.settings = settings = settings or self.settings
+        picture, time, past = self._step
+        size = size_of(picture)
+        elapsed = time - past.time if past else 0.0
+        glimpse, shot = _same_shot(past, picture, elapsed)
+
         stages: Stages | None = {} if self.keep_stages else None
-        saliency = small_map(self._picture, self.settings, stages)
+        saliency = small_map(picture, settings, stages)
         record(stages, "Final map", saliency)
-        level, regions = find_regions(saliency, self.settings)
-        size = size_of(self._picture)
-        objects = tuple(
-            SalientObject(number, Box.from_fractions(region.edges, size), region.score)
-            for number, region in enumerate(regions, 1)
-        )
-        main = regions[0].pixels if regions else None
-        return Result(size, objects, True, saliency, level, main, MappingProxyType(stages or {}))
+        segmentation = segment(saliency, settings)
+        tracks = shot.tracks if shot else Tracks(next_id=past.tracks.next_id if past else 1)
+        tracks = tracks.advanced(segmentation.regions, elapsed, size, settings.smoothing)
+        self._history = _History(time, size, glimpse, tracks)
+
+        shown = tracks.reported(self.followed)
+        objects = tuple(SalientObject(t.id, t.box, t.score, t.trail) for t in shown)
+        main = shown[0].labels if shown else ()
+        return Result(size, objects, not shot, segmentation, main, MappingProxyType(stages or {}))
 
     def follow(self, object_id: int | None) -> None:
-        """Make this object the main one for as long as it is tracked; None lets go."""
+        """Make this object the main one whenever it is tracked; None lets go.
+
+        It acts from the next `update` or `redo`, and never changes which object has which id.
+        """
         self.followed = object_id
+
+
+def _same_shot(
+    past: _History | None, picture: Picture, elapsed: float
+) -> tuple[Glimpse, _History | None]:
+    """The picture's glimpse, and `past` if the picture continues its shot."""
+    if past is None or past.size != size_of(picture) or elapsed > _LONGEST_GAP:
+        return Glimpse.of(picture), None
+    glimpse, cut = past.glimpse.followed_by(picture, elapsed)
+    return glimpse, None if cut else past

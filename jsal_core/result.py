@@ -4,10 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import cv2
-import numpy as np
-
 from .locating.box import Box
+from .locating.regions import Segmentation
 from .pictures import Bytes, Mask, Size, read_only, resized
 
 
@@ -28,9 +26,8 @@ class Result:
     size: Size
     objects: tuple[SalientObject, ...]  # the main one first
     starts_shot: bool  # nothing was carried over: a first frame, a cut, a gap or a new size
-    _map: Bytes = field(repr=False)  # at the method's own size
-    _level: int = field(repr=False)
-    _main_pixels: Mask | None = field(repr=False)
+    _segmentation: Segmentation = field(repr=False)  # at the method's own size
+    _main_labels: tuple[int, ...] = field(repr=False)
     stages: Mapping[str, Bytes] = field(repr=False)  # empty unless `Locator.keep_stages`
 
     @property
@@ -50,13 +47,8 @@ class Result:
 
     def saliency_at(self, size: Size) -> Bytes:
         """The map at any (width, height), without the cost of the full-size one."""
-        return read_only(resized(self._map, size))
+        return read_only(resized(self._segmentation.saliency, size))
 
     def mask_at(self, size: Size) -> Mask:
-        """The main object's mask at any (width, height)."""
-        if self._main_pixels is None:
-            return read_only(np.zeros(size[::-1], bool))
-        # Cutting after enlarging gives a smooth outline; the rim keeps the slope it is cut on.
-        with_rim = cv2.dilate(self._main_pixels.view(np.uint8), np.ones((3, 3), np.uint8))
-        alone = np.where(self._main_pixels, np.maximum(self._map, self._level + 1), self._map)
-        return read_only(resized(alone * with_rim, size) > self._level)
+        """The main object's mask at any (width, height); empty while the object is hidden."""
+        return read_only(self._segmentation.mask(self._main_labels, size))
