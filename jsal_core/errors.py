@@ -19,3 +19,13 @@ class SourceError(JsalError):
 
 class OutputError(JsalError):
     """A result cannot be written."""
+
+
+class Cancelled(BaseException):
+    """Unwinds a thread that was asked to stop. Not an Exception, so nothing swallows it."""
+
+
+def reason(error: BaseException) -> str:
+    """An operating-system or library error in words, without its number or its file name."""
+    text = getattr(error, "strerror", None) or str(error) or type(error).__name__
+    return text.splitlines()[0]

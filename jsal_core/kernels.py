@@ -11,6 +11,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.caching import FunctionCache
 
+from .threads import check_stop
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -18,6 +20,7 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
     """numba's disk cache, except that a damaged file or a full disk only costs a compilation."""
 
     def load_overload(self, signature: object, context: object) -> object:
+        check_stop()  # runs before each compilation, so stopping waits for one at most
         try:
             return super().load_overload(signature, context)
         except Exception:  # unpickling damaged bytes can raise anything

@@ -1,0 +1,1 @@
+"""All that touches a device or a media file."""

@@ -1,0 +1,47 @@
+"""Animated GIF, PNG, WebP and AVIF, which Pillow reads with their transparency."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from PIL import Image, ImageSequence
+
+from ..errors import SourceError
+from .frame import Frame, Frames, Source
+from .stills import open_picture, to_bgr
+
+_FORMATS = {"GIF", "PNG", "WEBP", "AVIF"}  # in others, further frames are pages or previews
+_USUAL_DELAY = 0.1  # what browsers show for a frame that states none
+
+
+def is_animation(image: Image.Image) -> bool:
+    return image.format in _FORMATS and getattr(image, "is_animated", False)
+
+
+class Animation(Source):
+    """An animated picture, played once."""
+
+    kind = "video"
+
+    def __init__(self, path: Path) -> None:
+        self.name, self.files = str(path), [path]
+        self._times: list[float] | None = None
+        self.rate = 1 / next(self.frames()).duration
+
+    def times(self) -> Sequence[float]:
+        if self._times is None:
+            times: list[float] = []
+            with suppress(SourceError):  # `frames` reports it, after the frames that are there
+                times.extend(frame.time for frame in self.frames())
+            self._times = times
+        return self._times
+
+    def frames(self, start: int = 0) -> Frames:
+        time = 0.0
+        with open_picture(self.files[0]) as image:
+            for index, page in enumerate(ImageSequence.Iterator(image)):
+                page.load()
+                delay = page.info.get("duration", 0) / 1000 or _USUAL_DELAY
+                if index >= start:
+                    yield Frame(to_bgr(page), self.name, index, round(time, 6), delay)
+                time += delay

@@ -1,0 +1,100 @@
+"""Cameras, through OpenCV."""
+
+import os
+import sys
+import time
+from itertools import count
+from typing import NamedTuple
+
+import cv2
+
+from ..errors import SourceError
+from ..pictures import Size, as_picture, size_of
+from .frame import Frame, Frames, Source
+
+PREFIX = "camera:"
+# On Windows, DirectShow opens at once where Media Foundation takes seconds.
+_BACK_END = {"win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
+# Seconds that a read from a stalled camera blocks, and so that closing can take. OpenCV's is 10.
+os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "3")
+
+
+class CameraInfo(NamedTuple):
+    number: int
+    name: str
+    path: str = ""
+
+
+def list_cameras() -> list[CameraInfo]:
+    """The attached cameras, without opening any."""
+    from cv2_enumerate_cameras import enumerate_cameras  # loads the platform's frameworks
+
+    return sorted(CameraInfo(c.index, c.name, c.path or "") for c in enumerate_cameras(_BACK_END))
+
+
+class Camera(Source):
+    """The camera with this number, or with these words in its name."""
+
+    kind = "camera"
+
+    def __init__(self, which: str, resolution: Size | None = None) -> None:
+        self.name = PREFIX + which
+        self.title = self.name  # the device's own name, once it has been seen
+        self.mode: Size | None = None  # what it really delivers, once it has
+        self._which, self._resolution = which.strip(), resolution
+
+    def ask_permission(self) -> None:
+        """macOS asks the user only if the main thread opens the camera, so call this there."""
+        if sys.platform == "darwin" and list_cameras():
+            cv2.VideoCapture(self._find().number, _BACK_END).release()
+
+    def frames(self, start: int = 0) -> Frames:
+        capture = self._open()
+        try:
+            first = last = None
+            for index in count():
+                delivered, image = capture.read()
+                if not delivered or image is None or image.size == 0:
+                    cause = "was unplugged or has stalled" if index else "is busy or sends nothing"
+                    raise SourceError(f"{self.title} {cause}")
+                captured = _capture_time(capture)
+                last = captured if last is None else max(captured, last + 0.001)
+                first = last if first is None else first
+                self.mode = size_of(image)
+                yield Frame(as_picture(image), self.name, index, last - first, 1 / self.rate, last)
+        finally:
+            capture.release()
+
+    def _find(self) -> CameraInfo:
+        cameras = list_cameras()
+        if self._which.isdecimal():
+            matches = [camera for camera in cameras if camera.number == int(self._which)]
+        else:
+            matches = [c for c in cameras if self._which.casefold() in c.name.casefold()]
+        if self.title != self.name:
+            # Plugged in again it may have a new number, and its old one may be another camera's.
+            matches = [camera for camera in matches + cameras if camera.name == self.title]
+        if not matches:
+            raise SourceError(f"{self.title} is not connected")
+        return matches[0]
+
+    def _open(self) -> cv2.VideoCapture:
+        camera = self._find()
+        self.title = camera.name
+        capture = cv2.VideoCapture(camera.number, _BACK_END)
+        if not capture.isOpened():
+            raise SourceError(f"{self.title} is in use by another program, or access is denied")
+        if self._resolution:
+            capture.set(cv2.CAP_PROP_FRAME_WIDTH, self._resolution[0])
+            capture.set(cv2.CAP_PROP_FRAME_HEIGHT, self._resolution[1])
+            # Uncompressed, USB cameras fall to 10 frames a second at 720p.
+            capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
+        rate = capture.get(cv2.CAP_PROP_FPS)
+        self.rate = rate if 1 <= rate <= 1000 else 30.0
+        return capture
+
+
+def _capture_time(capture: cv2.VideoCapture) -> float:
+    """The driver's own stamp where it is on our clock, as on Linux; otherwise now."""
+    now, stamp = time.perf_counter(), capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+    return stamp if 0 <= now - stamp < 1 else now

@@ -1,0 +1,70 @@
+"""Picture files as a source: one still, a folder of them, or a folder read as a video."""
+
+import os
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+
+from natsort import natsorted, ns
+
+from ..errors import SourceError, reason
+from .frame import Frame, Frames, Source
+from .stills import PICTURE_SUFFIXES, read_picture
+
+
+def list_folder(
+    folder: Path, suffixes: Collection[str] = PICTURE_SUFFIXES, *, folders: bool = False
+) -> list[Path]:
+    """The files with these suffixes (and the `folders`), 2 before 10, without hidden ones."""
+
+    def is_wanted(entry: os.DirEntry[str]) -> bool:
+        if entry.name.startswith("."):
+            return False
+        return folders if entry.is_dir() else Path(entry.name).suffix.lower() in suffixes
+
+    try:
+        with os.scandir(folder) as entries:
+            names = sorted(entry.name for entry in entries if is_wanted(entry))
+    except OSError as error:
+        raise SourceError(f"{folder}: {reason(error)}") from error
+    by_stem = natsorted(names, key=lambda name: name.rpartition(".")[0] or name, alg=ns.IGNORECASE)
+    return [folder / name for name in by_stem]
+
+
+class Stills(Source):
+    """Pictures that stand alone or, given `fps`, the frames of one video.
+
+    A bad file is passed over. It is reported to `on_bad_file` at once, or else raised at the end.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        files: Sequence[Path],
+        fps: float | None = None,
+        on_bad_file: Callable[[SourceError], None] | None = None,
+    ) -> None:
+        self.name, self.files = name, files
+        self.kind = "video" if fps else "stills"
+        self.rate = fps or 1.0
+        self._step = 1 / fps if fps else 0.0
+        self.duration = len(files) / fps if fps else None
+        self._on_bad_file = on_bad_file
+
+    def times(self) -> Sequence[float]:
+        return [index * self._step for index in range(len(self.files))]
+
+    def frame(self, index: int) -> Frame:
+        file = self.files[index]
+        return Frame(read_picture(file), str(file), index, index * self._step, 1 / self.rate)
+
+    def frames(self, start: int = 0) -> Frames:
+        failures: list[SourceError] = []
+        for index in range(start, len(self.files)):
+            try:
+                frame = self.frame(index)
+            except SourceError as error:
+                (self._on_bad_file or failures.append)(error)
+            else:
+                yield frame
+        if failures:
+            raise SourceError("\n".join(map(str, failures)))

@@ -1,0 +1,68 @@
+"""A frame, and what every source of frames offers."""
+
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+from ..errors import SourceError
+
+MOST_PIXELS = 256_000_000
+TIME_SLACK = 0.0005  # box files round times to the millisecond
+WARM_UP = 1.0  # seconds analysed, unseen, before a frame that was jumped to
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One picture of a source."""
+
+    image: NDArray[Any] = field(repr=False)  # uint8 BGR, upright
+    source: str
+    index: int
+    time: float  # seconds from the first frame; 0 for every still
+    duration: float = 0.0  # how long it is meant to be shown
+    captured: float | None = None  # from a camera: when, on `time.perf_counter`'s clock
+
+
+Frames = Generator[Frame, None, None]
+
+
+class Source(ABC):
+    """Where frames come from. It holds nothing open, and any thread may read it."""
+
+    name: str
+    kind: Literal["video", "stills", "camera"]
+    files: Sequence[Path] = ()
+    rate: float = 30.0  # nominal frames a second
+    duration: float | None = None  # seconds, as far as is known without reading it all
+
+    @abstractmethod
+    def frames(self, start: int = 0) -> Frames:
+        """The frames from index `start` on. Closing the generator releases the file or device."""
+
+    def times(self) -> Sequence[float]:
+        """Every frame's time. The first call may have to scan the file. Empty for a camera."""
+        return ()
+
+    def index_at(self, time: float) -> int:
+        """The first frame at or after `time`."""
+        return bisect_left(self.times(), time - TIME_SLACK) if time > 0 else 0
+
+    def warm_up_start(self, index: int) -> int:
+        """Where to start analysing, so that frame `index` has a history."""
+        if self.kind != "video" or index == 0:
+            return index
+        return self.index_at(self.times()[index] - WARM_UP)
+
+
+def check_size(name: object, width: int, height: int) -> None:
+    if width * height > MOST_PIXELS:
+        raise too_large(name)
+
+
+def too_large(name: object) -> SourceError:
+    return SourceError(f"{name}: larger than the limit of {MOST_PIXELS // 10**6} megapixels")

@@ -1,0 +1,101 @@
+"""Picture files, read with Pillow, as upright BGR."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pi_heif
+from PIL import Image, ImageCms, ImageOps, ImageStat, UnidentifiedImageError
+
+from ..errors import JsalError, OutputError, SourceError, reason
+from ..files import write_whole
+from ..pictures import Picture
+from .frame import MOST_PIXELS, check_size, too_large
+
+pi_heif.register_heif_opener()
+# Pillow's own guard refuses a 200-megapixel phone photo.
+if Image.MAX_IMAGE_PIXELS is not None:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS)
+
+# Pillow knows more, but some of those run other programs (EPS) or are videos (MPEG).
+_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "WEBP", "TIFF", "AVIF", "HEIF", "JPEG2000")
+PICTURE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".bmp", ".webp", ".tif", ".tiff", ".avif"}
+    | {".heic", ".heif", ".hif", ".jp2", ".pbm", ".pgm", ".ppm", ".pnm"}
+)
+WRITABLE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
+
+
+class NotAPicture(SourceError):
+    """The file is in no picture format that we know."""
+
+
+@contextmanager
+def open_picture(path: Path) -> Iterator[Image.Image]:
+    """The file, not yet decoded. Whatever goes wrong with it becomes one line that names it."""
+    try:
+        with Image.open(path, formats=_FORMATS) as image:
+            check_size(path, *image.size)
+            yield image
+    except JsalError:
+        raise
+    except UnidentifiedImageError:
+        cause = "not a picture, or a damaged one" if path.stat().st_size else "the file is empty"
+        raise NotAPicture(f"{path}: {cause}") from None
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise too_large(path) from None
+    except Exception as error:  # Pillow's decoders raise many kinds
+        damaged = "" if getattr(error, "errno", None) else "truncated or damaged: "
+        raise SourceError(f"{path}: {damaged}{reason(error)}") from error
+
+
+def read_picture(path: Path) -> Picture:
+    with open_picture(path) as image:
+        ImageOps.exif_transpose(image, in_place=True)
+        return to_bgr(image)
+
+
+def to_bgr(image: Image.Image) -> Picture:
+    """Any of Pillow's modes as it would be displayed."""
+    if image.mode.startswith("I") or image.mode == "F":
+        image = _eight_bit(image)
+    elif image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
+        with suppress(ImageCms.PyCMSError):  # a broken profile is as good as none
+            srgb = ImageCms.createProfile("sRGB")
+            converted = ImageCms.profileToProfile(
+                image, io.BytesIO(profile), srgb, outputMode="RGB"
+            )
+            image = converted or image
+    elif image.has_transparency_data:
+        image = _on_backdrop(image.convert("RGBA"))
+    if image.mode != "RGB":
+        image = image.convert("RGB")
+    return cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR)
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    levels = np.nan_to_num(np.asarray(image, np.float32))
+    white = max(1.0 if image.mode == "F" else 65535.0, float(levels.max()))
+    return Image.fromarray(cv2.convertScaleAbs(levels.clip(0), alpha=255 / white))
+
+
+def _on_backdrop(image: Image.Image) -> Image.Image:
+    """Over white, or over black if what is drawn is itself white and would vanish."""
+    alpha = image.getchannel("A")
+    is_white = ImageStat.Stat(image.convert("L"), alpha).mean[0] > 230
+    backdrop = Image.new("RGB", image.size, "black" if is_white else "white")
+    backdrop.paste(image, mask=alpha)
+    return backdrop
+
+
+def write_picture(path: Path, image: Picture) -> None:
+    """Save a grey, BGR or BGRA picture in the format of the file's suffix. Atomic."""
+    if path.suffix.lower() not in WRITABLE_SUFFIXES:
+        raise OutputError(f"{path}: a picture's name must end in {', '.join(WRITABLE_SUFFIXES)}")
+    done, encoded = cv2.imencode(path.suffix, image)
+    if not done:
+        raise OutputError(f"{path}: this format cannot hold a picture of that size; use .png")
+    write_whole(path, encoded.data)
