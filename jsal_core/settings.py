@@ -25,6 +25,8 @@ class Parameter:
     kind: type = float
     low: float = 0
     high: float = 1
+    step: float = 0.01  # of its slider
+    usual_high: float | None = None  # where its slider ends, if short of `high`
     choices: tuple[str, ...] = ()
     methods: tuple[str, ...] = METHODS
     automatic: bool = False  # takes None, written "auto"
@@ -132,6 +134,7 @@ class Settings:
         "and slower.",
         kind=int,
         high=16384,
+        usual_high=1920,
         methods=("pixel",),
     )
     seed: int = _setting(
@@ -140,6 +143,7 @@ class Settings:
         "Chooses the random samples. The same seed gives the same map.",
         kind=int,
         high=2**31 - 1,
+        usual_high=100,
         methods=("fusion", "pixel"),
     )
     threshold: float | None = _setting(
@@ -154,6 +158,8 @@ class Settings:
         0.002,
         "Smallest object",
         "Regions under this share of the frame are ignored. Higher drops specks, and far objects.",
+        step=0.001,
+        usual_high=0.2,
         shapes_box=True,
     )
     smoothing: float = _setting(

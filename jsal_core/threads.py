@@ -3,9 +3,9 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from typing import TypeVar
 
 from .errors import Cancelled
@@ -17,9 +17,14 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 _this_thread = threading.local()
 
 
-def stop_on(event: threading.Event) -> None:
-    """From now on, `check_stop` raises in this thread once `event` is set."""
-    _this_thread.stop = event
+@contextmanager
+def stopping_on(event: threading.Event) -> Iterator[None]:
+    """Within this block, `check_stop` raises in this thread once `event` is set."""
+    outer, _this_thread.stop = getattr(_this_thread, "stop", None), event
+    try:
+        yield
+    finally:
+        _this_thread.stop = outer
 
 
 def check_stop() -> None:
@@ -43,9 +48,8 @@ def read_ahead(
     ended: Future[None] = Future()
 
     def produce() -> None:
-        stop_on(stop)
         try:
-            with closing(items):
+            with stopping_on(stop), closing(items):
                 for item in items:
                     with changed:
                         changed.wait_for(
@@ -87,6 +91,10 @@ def parallel_map(
     stop = threading.Event()
     running: deque[Future[Outcome]] = deque()
 
+    def work(item: Item) -> Outcome:
+        with stopping_on(stop):
+            return function(item)
+
     def oldest() -> Outcome:
         future = running.popleft()
         while True:
@@ -97,11 +105,11 @@ def parallel_map(
                 continue
             return future.result()
 
-    pool = ThreadPoolExecutor(workers, "jsal-pool", initializer=stop_on, initargs=(stop,))
+    pool = ThreadPoolExecutor(workers, "jsal-pool")
     try:
         for item in items:
-            running.append(pool.submit(function, item))
-            if len(running) >= 2 * workers:
+            running.append(pool.submit(work, item))
+            if len(running) >= workers + 2:
                 yield oldest()
         while running:
             yield oldest()

@@ -1,0 +1,41 @@
+"""The `jsal` command. Commands import the heavy libraries only once they run."""
+
+import os
+import sys
+import warnings
+
+import click
+
+from jsal_core.errors import JsalError, reason
+
+from .cameras import cameras
+from .eval import evaluate
+from .gui import gui
+from .run import run
+
+
+@click.group(
+    commands=[gui, cameras, run, evaluate],
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="jsal")
+@click.pass_context
+def jsal(context: click.Context) -> None:
+    """Find and follow the salient object in a camera, a video or pictures.
+
+    With no command, opens the window on the first camera, or else on the demo clip.
+    """
+    if context.invoked_subcommand is None:
+        context.invoke(gui)
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are too small to share out
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # we report its failures in our own words
+    warnings.filterwarnings("ignore", module="PIL")
+    try:
+        jsal(prog_name="jsal")
+    except (JsalError, MemoryError, OSError) as error:
+        click.echo(error if isinstance(error, JsalError) else f"jsal: {reason(error)}", err=True)
+        sys.exit(1)

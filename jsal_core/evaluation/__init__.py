@@ -1,0 +1,1 @@
+"""Scoring maps and boxes against masks: what `jsal eval` and the window's Truth panel do."""

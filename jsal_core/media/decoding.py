@@ -129,7 +129,7 @@ class Decoder:
         """After reading to the end: whether there was damage, or less than the file promised."""
         name = self.container.format.name
         if self._is_broadcast:  # states no length, but comes in packets of fixed size
-            return self._is_damaged or all(self.container.size % n for n in (188, 192, 204))
+            return self._is_damaged or all((self.container.size or 0) % n for n in (188, 192, 204))
         promised = 0.0
         if name.startswith("matroska"):
             promised = (self.container.duration or 0) / av.time_base

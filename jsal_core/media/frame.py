@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, Literal
 
@@ -39,10 +40,15 @@ class Source(ABC):
     files: Sequence[Path] = ()
     rate: float = 30.0  # nominal frames a second
     duration: float | None = None  # seconds, as far as is known without reading it all
+    time_base = Fraction(1, 90000)  # every frame's time is near enough a multiple of it
+    sound: tuple[Path, float] | None = None  # the file with its audio, and time 0 on that clock
 
     @abstractmethod
     def frames(self, start: int = 0) -> Frames:
         """The frames from index `start` on. Closing the generator releases the file or device."""
+
+    def ask_permission(self) -> None:  # noqa: B027
+        """Call on the main thread before reading, in case the system must ask the user."""
 
     def times(self) -> Sequence[float]:
         """Every frame's time. The first call may have to scan the file. Empty for a camera."""

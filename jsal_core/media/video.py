@@ -38,12 +38,8 @@ class VideoFile(Source):
             self._pixel_aspect = float(stream.sample_aspect_ratio or 0) or 1.0
             self._orientation = orientation_of(first)
             self._first_stamp = first.pts or 0
+        self.sound = path, float(self._first_stamp * self.time_base)
         self._times: Sequence[float] | None = None
-
-    @property
-    def origin(self) -> float:
-        """The first frame's time on the file's own clock, which its audio shares."""
-        return float(self._first_stamp * self.time_base)
 
     def times(self) -> Sequence[float]:
         if self._times is None:
@@ -82,7 +78,7 @@ class VideoFile(Source):
             if time <= last:
                 if time < last:  # two recordings joined end to end
                     shift += expected - time
-                time = expected if time < last else last + float(min(self.time_base, 0.001))
+                time = expected if time < last else last + min(float(self.time_base), 0.001)
             yield frame, time
             last, expected = time, time + self._duration(frame)
 

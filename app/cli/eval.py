@@ -1,0 +1,113 @@
+"""`jsal eval`"""
+
+import json
+import sys
+from dataclasses import asdict
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from jsal_core.errors import Cancelled, SettingError
+from jsal_core.settings import AUTOMATIC, PARAMETERS, Value, parameter_name
+
+from .options import Parsed, aspect_option, chosen_settings, fps_option, settings_options
+from .terminal import interruptible, progress_bar
+
+if TYPE_CHECKING:
+    from jsal_core.evaluation.scoring import Scores
+
+_PATH = click.Path(path_type=Path, readable=False)
+_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+def parse_sweep(text: str) -> tuple[str, list[Value]]:
+    typed, equals, values = text.partition("=")
+    if not equals:
+        raise SettingError(f"a sweep is NAME=V1,V2,..., such as scales=1,2,3, not {text!r}")
+    name = parameter_name(typed)
+    return name, [PARAMETERS[name].parse(name, value) for value in values.split(",")]
+
+
+@click.command("eval")
+@click.argument("pictures", type=_PATH)
+@click.argument("masks", type=_PATH)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+@click.option("--plot", type=_PATH, metavar="FILE", help="Save the curves as .png, .svg or .pdf.")
+@click.option("--sweep", type=Parsed("NAME=V1,V2,...", parse_sweep), help="Score each value.")
+@click.option("--predictions", type=_PATH, metavar="DIR", help="Score another program's maps.")
+@click.option("--overwrite", is_flag=True, help="Replace an existing plot.")
+@aspect_option
+@fps_option
+@settings_options
+def evaluate(
+    pictures: Path,
+    masks: Path,
+    plot: Path | None,
+    predictions: Path | None,
+    aspect: Fraction,
+    **options: Any,
+) -> None:
+    """Score the settings on PICTURES against MASKS.
+
+    Pictures pair with masks by stem. A folder of videos pairs with a folder of mask folders.
+    """
+    if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:
+        raise click.UsageError(f"--plot must end in {' or '.join(_PLOT_SUFFIXES)}")
+    settings = chosen_settings(options)
+    name, values = options["sweep"] or ("method", [settings.method])
+    labels = [f"{name}={AUTOMATIC if value is None else value}" for value in values]
+    if predictions and not options["sweep"]:
+        labels = ["predictions"]
+
+    with interruptible() as cancel, progress_bar("items") as show:
+        from jsal_core.evaluation import pairing, scoring
+
+        data = pairing.open_data_set(pictures, masks, predictions, options["fps"])
+        if plot:
+            _check_plot(plot, data.files, options["overwrite"])
+        try:
+            results = scoring.evaluate(
+                data,
+                scoring.sweep(settings, name, values),
+                aspect=aspect,
+                on_progress=lambda done: show(done, len(data.cases)),
+                cancel=cancel,
+            )
+        except Cancelled:
+            raise click.Abort from None
+
+    if options["as_json"]:
+        records = [{"count": s.count, **s.figures, "settings": asdict(s.settings)} for s in results]
+        click.echo(json.dumps(records if options["sweep"] else records[0], indent=2))
+    else:
+        click.echo(_table(results, labels))
+    for problem in data.problems:
+        click.echo(problem, err=True)
+    if plot:
+        from jsal_core.evaluation.plots import save_plot
+
+        save_plot(plot, results, labels)
+    if data.problems:
+        sys.exit(1)
+
+
+def _check_plot(plot: Path, inputs: list[Path], overwrite: bool) -> None:
+    from jsal_core.export.destinations import Destinations
+
+    destinations = Destinations(inputs, overwrite)
+    destinations.file(plot, _PLOT_SUFFIXES)
+    destinations.prepare()
+
+
+def _table(results: "list[Scores]", labels: list[str]) -> str:
+    from jsal_core.evaluation.scoring import TITLES
+
+    rows = [["", "count", *(TITLES[name] for name in results[0].figures)]]
+    for scores, label in zip(results, labels, strict=True):
+        rows.append([label, str(scores.count), *(f"{v:.3f}" for v in scores.figures.values())])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
+    )

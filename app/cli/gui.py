@@ -1,0 +1,22 @@
+"""`jsal gui`"""
+
+from typing import Any
+
+import click
+
+from .options import chosen_settings, fps_option, resolution_option, settings_options
+
+
+@click.command()
+@click.argument("source", required=False)
+@fps_option
+@resolution_option
+@settings_options
+def gui(
+    source: str | None, fps: float | None, resolution: tuple[int, int] | None, **options: Any
+) -> None:
+    """Open the window on SOURCE: a video, a picture, a folder, camera:N or demo."""
+    settings = chosen_settings(options)
+    from ..gui.launch import launch
+
+    launch(source, settings, fps, resolution)

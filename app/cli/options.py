@@ -1,0 +1,108 @@
+"""Options that several commands share, and their way back to a command line."""
+
+import os
+import re
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+import click
+from click.core import ParameterSource
+
+from jsal_core.errors import SettingError
+from jsal_core.settings import AUTOMATIC, PARAMETERS, Settings
+from jsal_core.style import DEFAULT_ASPECT, parse_aspect
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+class Parsed(click.ParamType):  # type: ignore[type-arg]
+    """An option read by a function that raises `SettingError`."""
+
+    def __init__(self, name: str, parse: Callable[[str], Any]) -> None:
+        self.name, self._parse = name, parse
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._parse(value) if isinstance(value, str) else value
+        except SettingError as error:
+            self.fail(str(error), param, ctx)
+
+
+def parse_time(text: str) -> float:
+    if not re.fullmatch(r"(\d{1,9}(:[0-5]?\d){0,2})(\.\d*)?|\.\d+", text.strip()):
+        raise SettingError(f"a time is seconds or [HH:]MM:SS, not {text!r}")
+    return float(sum(float(part) * 60**n for n, part in enumerate(reversed(text.split(":")))))
+
+
+def parse_resolution(text: str) -> tuple[int, int]:
+    sides = re.fullmatch(r"([1-9]\d{0,4})[xX×]([1-9]\d{0,4})", text.strip())
+    if not sides:
+        raise SettingError(f"a resolution is WIDTHxHEIGHT, such as 1280x720, not {text!r}")
+    return int(sides[1]), int(sides[2])
+
+
+TIME = Parsed("T", parse_time)
+aspect_option = click.option(
+    "--aspect",
+    type=Parsed("W:H", parse_aspect),
+    default=DEFAULT_ASPECT,
+    show_default=True,
+    help="Shape of the crop.",
+)
+fps_option = click.option(
+    "--fps",
+    type=click.FloatRange(0.001, 1000),
+    metavar="N",
+    help="Read a folder as the frames of one video, at this rate.",
+)
+resolution_option = click.option(
+    "--resolution", type=Parsed("WxH", parse_resolution), help="Ask a camera for this size."
+)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def settings_options(command: Command) -> Command:
+    """Add --preset and a flag for each setting. The command passes them to `chosen_settings`."""
+    defaults = Settings()
+    for name, parameter in reversed(PARAMETERS.items()):
+        default = getattr(defaults, name)
+        symbol = f"{parameter.symbol}: " if parameter.symbol else ""
+        limits = f"[{parameter.allowed}; default {AUTOMATIC if default is None else default}]"
+        command = click.option(
+            flag(name),
+            type=Parsed("NAME" if parameter.choices else "N", partial(parameter.parse, name)),
+            help=f"{symbol}{parameter.help} {limits}",
+        )(command)
+    preset_help = "A preset file, or best, fastest or thesis. Flags win over it."
+    return click.option("--preset", metavar="FILE.toml", help=preset_help)(command)
+
+
+def chosen_settings(options: dict[str, Any]) -> Settings:
+    from jsal_core.presets import load_preset
+
+    context = click.get_current_context()
+    preset = options["preset"]
+    typed = {
+        name: options[name]
+        for name in PARAMETERS
+        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
+    }
+    return replace(Settings() if preset is None else load_preset(preset), **typed)
+
+
+def run_command(source: str, settings: Settings, *extra: str) -> str:
+    """The `jsal run` line for these settings, quoted for this system's shell."""
+    words = ["jsal", "run", f"./{source}" if source.startswith("-") else source, *extra]
+    for name, parameter in PARAMETERS.items():
+        value = getattr(settings, name)
+        if settings.method in parameter.methods:
+            words += [flag(name), AUTOMATIC if value is None else str(value)]
+    if os.name == "nt":  # no Windows path holds a quote, and quoting keeps & and ^ plain
+        return " ".join(w if re.fullmatch(r"[\w.:-]+", w) else f'"{w}"' for w in words)
+    return shlex.join(words)

@@ -1,0 +1,100 @@
+"""`jsal run`"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from jsal_core.style import VIEWS, Style
+
+from .options import (
+    TIME,
+    aspect_option,
+    chosen_settings,
+    fps_option,
+    resolution_option,
+    settings_options,
+)
+from .terminal import interruptible, progress_bar
+
+_OUTPUTS = ("boxes", "overlay", "maps", "masks", "crop")
+_PATH = click.Path(path_type=Path, readable=False)
+
+
+@click.command()
+@click.argument("source")
+@click.option("--boxes", type=_PATH, metavar="FILE", help=".csv or .jsonl; - for standard output.")
+@click.option("--overlay", type=_PATH, help="An .mp4 for video; a picture or a folder for stills.")
+@click.option(
+    "--view",
+    type=click.Choice(list(VIEWS), case_sensitive=False),
+    default=Style.view,
+    show_default=True,
+    help="What the overlay shows.",
+)
+@click.option(
+    "--opacity",
+    type=click.FloatRange(0, 1),
+    default=Style.opacity,
+    show_default=True,
+    metavar="N",
+    help="How strongly it shows.",
+)
+@click.option("--hide-boxes", is_flag=True, help="Leave boxes, ids and trails off the overlay.")
+@click.option("--maps", type=_PATH, metavar="DIR", help="A saliency PNG for each frame.")
+@click.option("--masks", type=_PATH, metavar="DIR", help="A PNG of the main object for each frame.")
+@click.option("--crop", type=_PATH, help="The reframed video or stills; a .csv gets its boxes.")
+@aspect_option
+@click.option("--start", type=TIME, default="0", help="Seconds, or [HH:]MM:SS.")
+@click.option("--end", type=TIME, help="Stop before this time.")
+@click.option("--duration", type=TIME, help="Stop after this long.")
+@fps_option
+@resolution_option
+@click.option(
+    "--follow", type=click.IntRange(1), metavar="ID", help="Make this object the main one."
+)
+@click.option("--overwrite", is_flag=True, help="Replace existing outputs.")
+@settings_options
+def run(
+    source: str, start: float, end: float | None, duration: float | None, **options: Any
+) -> None:
+    """Analyse SOURCE with no window, writing any of the outputs in one pass.
+
+    SOURCE is a video, a picture, a folder of pictures, camera:N or demo. With no output named,
+    the boxes go to standard output as CSV.
+    """
+    if duration is not None:
+        if end is not None:
+            raise click.UsageError("give --end or --duration, not both")
+        end = start + duration
+    if end is not None and end <= start:
+        raise click.UsageError("the end must come after --start")
+    paths = {name: options[name] for name in _OUTPUTS}
+    if not any(paths.values()):
+        paths["boxes"] = Path("-")
+    settings = chosen_settings(options)
+    shares_terminal = paths["boxes"] == Path("-") and sys.stdout.isatty()
+
+    with interruptible() as cancel, progress_bar("frames", not shares_terminal) as show:
+        from jsal_core.export.job import Job
+        from jsal_core.export.runner import export
+
+        job = Job(
+            source=source,
+            settings=settings,
+            style=Style(options["view"], options["opacity"], not options["hide_boxes"]),
+            start=start,
+            end=end,
+            **paths,
+            **{n: options[n] for n in ("aspect", "fps", "resolution", "follow", "overwrite")},
+        )
+        outcome = export(job, lambda progress: show(progress.written, progress.total), cancel)
+
+    for problem in outcome.problems:
+        click.echo(problem, err=True)
+    if outcome.cancelled:
+        click.echo(f"interrupted: {outcome.reached}", err=True)
+    # Ctrl-C is how a recording from a camera is meant to end.
+    if outcome.problems or (outcome.cancelled and not source.startswith("camera:")):
+        sys.exit(1)

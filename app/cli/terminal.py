@@ -1,0 +1,52 @@
+"""Progress and Ctrl-C on a terminal."""
+
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import perf_counter
+
+
+@contextmanager
+def progress_bar(unit: str, wanted: bool = True) -> Iterator[Callable[[int, int | None], None]]:
+    """Yields a function of (done, total). Draws on standard error, and only on a terminal."""
+    if not (wanted and sys.stderr.isatty()):
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = BarColumn(), MofNCompleteColumn(), "{task.description}", TimeRemainingColumn()
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task, began = bar.add_task("starting", total=None), None
+
+        def show(done: int, total: int | None) -> None:
+            nonlocal began
+            began = began or perf_counter()
+            rate = (done - 1) / max(perf_counter() - began, 1e-6)
+            total = total and max(total, done)
+            bar.update(task, completed=done, total=total, description=f"{rate:.0f} {unit}/s")
+
+        yield show
+
+
+@contextmanager
+def interruptible() -> Iterator[threading.Event]:
+    """Ctrl-C or a polite kill sets the event, so that work stops between frames.
+
+    A second Ctrl-C ends the process at once.
+    """
+    cancel = threading.Event()
+
+    def stop(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        cancel.set()
+
+    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield cancel
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

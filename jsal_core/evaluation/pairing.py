@@ -1,0 +1,150 @@
+"""Pairing pictures, videos and predictions with their masks."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ..errors import SourceError
+from ..locating.box import Box
+from ..media.folder import Stills, list_folder
+from ..media.frame import Source
+from ..media.sources import VIDEO_SUFFIXES, open_source
+
+_FRAME_FOLDER_RATE = 24.0  # as in DAVIS
+
+
+@dataclass(frozen=True)
+class Case:
+    """One still or one video, with masks (or drawn boxes) by frame index."""
+
+    source: Source
+    truth: Mapping[int, Path | Box]
+    predictions: Mapping[int, Path] | None = None
+
+
+@dataclass
+class DataSet:
+    """What can be scored, and a line for each file that cannot."""
+
+    cases: list[Case] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def files(self) -> list[Path]:
+        """Every file that scoring reads."""
+        groups = (
+            (*c.source.files, *c.truth.values(), *(c.predictions or {}).values())
+            for c in self.cases
+        )
+        return [file for group in groups for file in group if isinstance(file, Path)]
+
+    @classmethod
+    def of(cls, source: Source, truth: Mapping[int, Path | Box]) -> "DataSet":
+        """A video as one case; stills as a case each."""
+        if source.kind != "stills":
+            return cls([Case(source, truth)])
+        files = source.files
+        return cls([Case(Stills(str(files[i]), [files[i]]), {0: truth[i]}) for i in sorted(truth)])
+
+
+def open_data_set(
+    pictures: Path, masks: Path, predictions: Path | None = None, fps: float | None = None
+) -> DataSet:
+    """A picture, a video or a folder of either, paired by stem with `masks`."""
+    for path in filter(None, (pictures, masks, predictions)):
+        if not path.exists():
+            raise SourceError(f"{path}: no such file or folder")
+    problems: list[str] = []
+    holds_sequences = masks.is_dir() and not list_folder(masks) and pictures.is_dir()
+    if holds_sequences:
+        cases = _sequences(pictures, masks, predictions, fps, problems)
+    else:
+        cases = _cases(open_source(pictures, fps=fps), masks, predictions, problems)
+    if not cases:
+        raise SourceError("\n".join([*problems, f"{pictures}: nothing pairs with {masks}"]))
+    return DataSet(cases, problems)
+
+
+def pair_frames(source: Source, marks: Path, problems: list[str]) -> dict[int, Path]:
+    """The file in `marks` for each frame index: by stem for pictures, by number for a video."""
+    files = list_folder(marks) if marks.is_dir() else [marks]
+    if isinstance(source, Stills):
+        if len(source.files) == 1 and not marks.is_dir():
+            return {0: marks}
+        if len(source.files) == 1:  # one picture out of a set
+            files = [file for file in files if _stem(file) == _stem(source.files[0])]
+        pairs = _by_stem(source.files, files, marks, problems, every=source.kind == "stills")
+        return {index: pairs[file] for index, file in enumerate(source.files) if file in pairs}
+    count = len(source.times())
+    if len(files) == count:  # one a frame, whichever number they start from
+        return dict(enumerate(files))
+    numbered: dict[int, Path] = {}
+    for file in files:
+        number = re.search(r"(\d+)\D*$", file.stem)
+        if number and int(number[1]) < count and int(number[1]) not in numbered:
+            numbered[int(number[1])] = file
+        else:
+            problems.append(f"{file}: its name gives no further frame of {source.name}")
+    return numbered
+
+
+def _cases(
+    source: Source, masks: Path, predictions: Path | None, problems: list[str]
+) -> list[Case]:
+    truth = pair_frames(source, masks, problems)
+    if source.kind != "stills" and 0 < len(truth) < len(source.times()):
+        missing = len(source.times()) - len(truth)
+        problems.append(f"{source.name}: {missing} frames have no mask in {masks}")
+    if predictions is None:
+        return DataSet.of(source, truth).cases if truth else []
+    maps = pair_frames(source, predictions, problems)
+    if source.kind == "stills":
+        both = sorted(truth.keys() & maps.keys())
+        cases = DataSet.of(source, {index: truth[index] for index in both}).cases
+        return [replace(c, predictions={0: maps[i]}) for i, c in zip(both, cases, strict=True)]
+    problems += [f"{truth[i]}: no map for it in {predictions}" for i in truth if i not in maps]
+    truth = {index: mask for index, mask in truth.items() if index in maps}
+    return [Case(source, truth, maps)] if truth else []
+
+
+def _sequences(
+    videos: Path, masks: Path, predictions: Path | None, fps: float | None, problems: list[str]
+) -> list[Case]:
+    clips = list_folder(videos, VIDEO_SUFFIXES, folders=True)
+    folders = _by_stem(clips, list_folder(masks, (), folders=True), masks, problems, every=True)
+    cases = []
+    for clip, folder in folders.items():
+        try:
+            source = open_source(clip, fps=(fps or _FRAME_FOLDER_RATE) if clip.is_dir() else None)
+            cases += _cases(source, folder, predictions and predictions / folder.name, problems)
+        except SourceError as error:
+            problems.append(str(error))
+    return cases
+
+
+def _by_stem(
+    files: Sequence[Path], marks: Sequence[Path], where: Path, problems: list[str], every: bool
+) -> dict[Path, Path]:
+    """Each file's one mark. Marks left over are problems; with `every`, so are files."""
+    candidates = defaultdict(list)
+    for mark in marks:
+        candidates[_stem(mark)].append(mark)
+    pairs = {}
+    for file in files:
+        # Stills with one stem are told apart by their whole names, as `jsal run` writes them.
+        matches = candidates.get(file.name.casefold()) or candidates.get(_stem(file), [])
+        if len(matches) == 1:
+            pairs[file] = matches[0]
+        elif matches:
+            problems.append(f"{file}: pairs with each of {', '.join(map(str, matches))}")
+        elif every:
+            problems.append(f"{file}: nothing with its stem in {where}")
+    known = {name for file in files for name in (_stem(file), file.name.casefold())}
+    problems += [f"{mark}: no picture with its stem" for mark in marks if _stem(mark) not in known]
+    return pairs
+
+
+def _stem(path: Path) -> str:
+    return (path.name if path.is_dir() else path.stem).casefold()

@@ -1,0 +1,188 @@
+"""Scoring settings over a whole data set."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from ..errors import SourceError
+from ..locating.box import Box
+from ..locating.crop import LookAhead, Reframer
+from ..locator import Locator
+from ..media.frame import Frame
+from ..pictures import Floats, Mask, size_of
+from ..settings import Settings, Value
+from ..style import DEFAULT_ASPECT, parse_aspect
+from ..threads import check_stop, parallel_map, stopping_on
+from .foreign import result_of_map
+from .masks import read_map, read_mask
+from .metrics import bounding_box, f_measure, mask_iou, score_map, share_inside
+from .pairing import Case, DataSet
+
+TITLES = {
+    "adaptive_f": "adaptive F",
+    "max_f": "max F",
+    "mae": "MAE",
+    "j": "J",
+    "corloc": "CorLoc",
+    "kept": "kept",
+    "id_changes": "id changes",
+    "ms_per_frame": "ms/frame",
+}
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Means over the cases, each case being the mean over its frames."""
+
+    settings: Settings
+    count: int  # pictures or videos
+    figures: Mapping[str, float]  # keyed as `TITLES`
+    precision: Floats
+    recall: Floats
+
+    @property
+    def headline(self) -> str:
+        """The figure to judge by: J for video, adaptive F for stills."""
+        return "j" if "kept" in self.figures else "adaptive_f"
+
+
+def sweep(settings: Settings, name: str, values: Sequence[Value]) -> list[Settings]:
+    changes: list[dict[str, Any]] = [{name: value} for value in values]
+    return [replace(settings, **change) for change in changes]
+
+
+def evaluate(
+    data: DataSet,
+    candidates: Sequence[Settings],
+    *,
+    aspect: Fraction = parse_aspect(DEFAULT_ASPECT),  # noqa: B008
+    on_progress: Callable[[int], None] = lambda _: None,
+    cancel: threading.Event | None = None,
+) -> list[Scores]:
+    """Score each of `candidates`, on all cores. Bad files are added to `data.problems`.
+
+    `on_progress` is told how many cases are done. Raises `Cancelled` once `cancel` is set.
+    """
+
+    def score(case: Case) -> list[dict[str, Any]] | SourceError:
+        try:
+            return _score_case(case, candidates, aspect)
+        except SourceError as error:
+            return error
+
+    totals = [_Means() for _ in candidates]
+    with stopping_on(cancel or threading.Event()):
+        if data.cases:
+            _compile_kernels(data.cases[0], candidates)
+        with closing(parallel_map(score, data.cases)) as outcomes:
+            for done, outcome in enumerate(outcomes, 1):
+                if isinstance(outcome, SourceError):
+                    data.problems.append(str(outcome))
+                else:
+                    for total, means in zip(totals, outcome, strict=True):
+                        total.add(**means)
+                on_progress(done)
+    if "mae" not in totals[0].counts:
+        raise SourceError("\n".join([*data.problems, "nothing could be scored"]))
+    return [_scores(settings, total) for settings, total in zip(candidates, totals, strict=True)]
+
+
+class _Means:
+    def __init__(self) -> None:
+        self._sums: dict[str, Any] = defaultdict(float)
+        self.counts: dict[str, int] = defaultdict(int)
+
+    def add(self, **values: Any) -> None:
+        for name, value in values.items():
+            self._sums[name] = self._sums[name] + value
+            self.counts[name] += 1
+
+    def means(self) -> dict[str, Any]:
+        return {name: total / self.counts[name] for name, total in self._sums.items()}
+
+
+class _Trial:
+    """One candidate's pass through one case."""
+
+    def __init__(self, case: Case, settings: Settings, aspect: Fraction) -> None:
+        self._predictions, self._is_video = case.predictions, case.source.kind == "video"
+        self._locator = Locator(settings)
+        self._crops: LookAhead[Mask | None] = LookAhead(Reframer(aspect, even=True))
+        self._tally = _Means()
+        self._main_id: int | None = None
+        self._id_changes = 0
+
+    def see(self, frame: Frame, truth: Mask | None) -> None:
+        if self._predictions is None:
+            began = perf_counter()
+            result = self._locator.update(frame.image, frame.time, copy=False)
+            self._tally.add(ms_per_frame=1000 * (perf_counter() - began))
+        elif frame.index in self._predictions:
+            saliency = read_map(self._predictions[frame.index], size_of(frame.image))
+            result = result_of_map(saliency, self._locator.settings, starts_shot=frame.index == 0)
+        else:
+            return
+        if self._is_video:
+            truth = truth if truth is not None and truth.any() else None
+            self._add_crops(self._crops.push(truth, result, frame.time))
+            if result.objects:
+                self._id_changes += self._main_id not in (None, result.objects[0].id)
+                self._main_id = result.objects[0].id
+        if truth is not None:
+            is_located = result.box is not None and result.box.iou(bounding_box(truth)) > 0.5
+            self._tally.add(**vars(score_map(result.saliency, truth)))
+            self._tally.add(j=mask_iou(result.mask, truth), corloc=float(is_located))
+
+    def finish(self) -> dict[str, Any]:
+        self._add_crops(self._crops.finish())
+        if self._is_video and self._predictions is None:
+            self._tally.add(id_changes=self._id_changes)
+        return self._tally.means()
+
+    def _add_crops(self, crops: list[tuple[Mask | None, Box]]) -> None:
+        for truth, crop in crops:
+            if truth is not None:
+                self._tally.add(kept=share_inside(crop, truth))
+
+
+def _score_case(
+    case: Case, candidates: Sequence[Settings], aspect: Fraction
+) -> list[dict[str, Any]]:
+    trials = [_Trial(case, settings, aspect) for settings in candidates]
+    last = max(case.truth)
+    with closing(case.source.frames()) as frames:
+        for frame in frames:
+            mark = case.truth.get(frame.index)
+            truth = None if mark is None else read_mask(mark, size_of(frame.image))
+            for trial in trials:
+                check_stop()
+                trial.see(frame, truth)
+            if frame.index >= last:
+                break
+    return [trial.finish() for trial in trials]
+
+
+def _compile_kernels(case: Case, candidates: Sequence[Settings]) -> None:
+    """Run each method once beforehand, so that loading its code is not timed."""
+    if case.predictions is None:
+        picture = np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)
+        picture[160:320, 200:400] = 255
+        for settings in {candidate.method: candidate for candidate in candidates}.values():
+            locator = Locator(settings)
+            for _ in range(3 if case.source.kind == "video" else 1):
+                locator.update(picture)
+
+
+def _scores(settings: Settings, total: _Means) -> Scores:
+    means = total.means()
+    precision, recall = means["precision"], means["recall"]
+    means["max_f"] = f_measure(precision, recall).max()
+    figures = {name: float(means[name]) for name in TITLES if name in means}
+    return Scores(settings, total.counts["mae"], figures, precision, recall)

@@ -1,0 +1,1 @@
+"""A source, through the Locator, to files: what `jsal run` and the window's Export do."""

@@ -1,0 +1,112 @@
+"""Where outputs go, checked before any work is done."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from ..errors import OutputError
+from ..files import writing
+from ..media.frame import Source
+
+_FRAME_NAME = re.compile(r"\d{5,}\.png")
+
+
+class Destinations:
+    """Refuses any output that would be lost, or would destroy an input or an existing file."""
+
+    def __init__(self, inputs: Sequence[Path], overwrite: bool) -> None:
+        self._input_files, self._overwrite = inputs, overwrite
+        self._claimed: set[str] = set()
+        self._folders: list[Path] = []
+        self._files: list[Path] = []
+
+    def file(self, path: Path, suffixes: Collection[str]) -> Path:
+        if path.suffix.lower() not in suffixes:
+            raise OutputError(f"{path}: the name must end in {' or '.join(suffixes)}")
+        self._claim(Path(os.path.realpath(path)), path)
+        self._files.append(path)
+        return path
+
+    def folder(self, path: Path, source: Source, suffix: str | None = ".png") -> "Namer":
+        """A folder with a picture a frame. Without `suffix`, JPEG stills stay JPEG."""
+        real = Path(os.path.realpath(path))
+        with writing(path):
+            if real.exists() and not real.is_dir():
+                raise OutputError(f"{path}: is a file, and a folder is needed")
+            if source.kind == "stills":
+                names = _still_names(source.files, suffix)
+                taken: Iterable[str] = names
+            else:
+                names = None
+                present = (entry.name for entry in real.iterdir()) if real.exists() else ()
+                taken = {"00000.png", *filter(_FRAME_NAME.fullmatch, present)}
+            for name in sorted(taken):
+                self._claim(real / name, path / name)
+        self._folders.append(path)
+        return Namer(path, names)
+
+    def prepare(self) -> None:
+        """Make the folders, and see that everything can be written."""
+        for folder in self._folders:
+            with writing(folder):
+                folder.mkdir(parents=True, exist_ok=True)
+                TemporaryFile(dir=folder).close()
+        for file in self._files:
+            with writing(file):
+                if not file.exists():
+                    file.touch()
+                    file.resolve().unlink()
+                elif file.is_file():
+                    file.open("ab").close()
+
+    def _claim(self, real: Path, named: Path) -> None:
+        if str(real).casefold() in self._claimed:
+            raise OutputError(f"{named}: two outputs would be written to it")
+        self._claimed.add(str(real).casefold())
+        with writing(named):
+            if not real.exists():
+                return
+        if _identity(real) in self._inputs:
+            raise OutputError(f"{named}: is an input, and is never written over")
+        if real.is_dir():
+            raise OutputError(f"{named}: is a folder, and a file is needed")
+        if not self._overwrite:
+            raise OutputError(f"{named}: already exists; use --overwrite to replace it")
+
+    @cached_property
+    def _inputs(self) -> set[tuple[int, int]]:
+        return {_identity(file) for file in self._input_files if file.exists()}
+
+
+class Namer:
+    """The file in a folder for each frame index."""
+
+    def __init__(self, folder: Path, names: Sequence[str] | None) -> None:
+        self._folder, self._names = folder, names
+
+    def __call__(self, index: int) -> Path:
+        return self._folder / (self._names[index] if self._names else f"{index:05d}.png")
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
+def _still_names(files: Sequence[Path], suffix: str | None) -> list[str]:
+    """By stem; where stems are alike, by whole name: a.jpg and a.png give a.jpg.png, a.png.png."""
+    alike = Counter(file.stem.casefold() for file in files)
+    used: set[str] = set()
+    names = []
+    for file in files:
+        stem = file.stem if alike[file.stem.casefold()] == 1 else file.name
+        while stem.casefold() in used:
+            stem += "_"
+        used.add(stem.casefold())
+        is_jpeg = file.suffix.lower() in {".jpg", ".jpeg"}
+        names.append(stem + (suffix or (".jpg" if is_jpeg else ".png")))
+    return names

@@ -1,0 +1,33 @@
+"""What to export."""
+
+import os
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+
+from ..locating.box import Box
+from ..settings import Settings
+from ..style import DEFAULT_ASPECT, Style, parse_aspect
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """One pass over a source. The fields are the options of `jsal run`."""
+
+    source: str | os.PathLike[str]
+    settings: Settings = field(default_factory=Settings)
+    boxes: Path | None = None
+    overlay: Path | None = None
+    maps: Path | None = None
+    masks: Path | None = None
+    crop: Path | None = None
+    style: Style = field(default_factory=Style)
+    aspect: Fraction = field(default=parse_aspect(DEFAULT_ASPECT))
+    start: float = 0.0
+    end: float | None = None
+    fps: float | None = None
+    resolution: tuple[int, int] | None = None
+    follow: int | None = None
+    # In place of an id: the object that has this box on the frame with this index.
+    follow_from: tuple[int, Box] | None = None
+    overwrite: bool = False

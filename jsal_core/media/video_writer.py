@@ -1,0 +1,152 @@
+"""H.264 in MP4, written so that an interrupted file still plays."""
+
+import os
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+import cv2
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+
+from ..errors import OutputError, reason
+from ..pictures import Picture, Size, resized, scaled, size_of
+from .audio import Soundtrack
+from .decoding import file_url
+from .frame import Source
+
+ENCODER_OPTIONS = {"preset": "veryfast", "crf": "20", "bf": "0"}
+# Written as half-second fragments, which become an ordinary MP4 when the file is closed.
+_MUXER_OPTIONS = {
+    "movflags": "hybrid_fragmented+frag_keyframe+delay_moov",
+    "frag_duration": "500000",
+    "flush_packets": "1",
+}
+_BT709 = 1
+_LONGEST_SIDE = 16384  # x264's limit
+
+
+class VideoWriter:
+    """Takes BGR pictures with their times. The first fixes the size, and is at time 0.
+
+    `sound` is a file to take the audio from, and where time 0 of the frames is on its clock.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        rate: float,
+        time_base: Fraction = Source.time_base,
+        sound: tuple[Path, float] | None = None,
+    ) -> None:
+        self._path, self._rate, self._time_base, self._sound = path, rate, time_base, sound
+        self._container: av.container.OutputContainer | None = None
+        self._soundtrack: Soundtrack | None = None
+        self._reformatter = VideoReformatter()
+        self._held: av.Packet[Any] | None = None  # until the next one tells its duration
+        self._last_stamp, self._end = -1, 0.0
+
+    def write(self, picture: Picture, time: float, duration: float) -> None:
+        with self._reporting():
+            if self._container is None:
+                self._open(size_of(picture), time)
+            fitted = _fitted(picture, (self._stream.width, self._stream.height))
+            frame = self._reformatter.reformat(
+                av.VideoFrame.from_numpy_buffer(fitted, "bgr24"),
+                format="yuv420p",
+                dst_colorspace=Colorspace.ITU709,
+                dst_color_range=ColorRange.MPEG,
+                threads=1,
+            )
+            stamp = max(round((time - self._start) / self._time_base), self._last_stamp + 1)
+            frame.pts, frame.time_base, self._last_stamp = stamp, self._time_base, stamp
+            self._end = time - self._start + duration
+            for packet in self._stream.encode(frame):
+                self._mux(packet, packet.pts or 0)
+
+    def close(self) -> None:
+        if self._container is not None:
+            with self._reporting():
+                for packet in self._stream.encode(None):
+                    self._mux(packet, packet.pts or 0)
+                self._mux(None, max(round(self._end / self._time_base), self._last_stamp + 1))
+                self._release()
+
+    def _open(self, size: Size, start: float) -> None:
+        if max(size) > _LONGEST_SIDE:
+            raise OutputError(f"{self._path}: H.264 holds at most {_LONGEST_SIDE} pixels a side")
+        self._start = start
+        self._container = av.open(file_url(self._path), "w", "mp4", options=_MUXER_OPTIONS)
+        rate = Fraction(self._rate).limit_denominator(1001) or 1
+        self._stream = self._container.add_stream("libx264", rate, dict(ENCODER_OPTIONS))
+        codec = self._stream.codec_context
+        codec.width, codec.height = (side + side % 2 for side in size)
+        codec.time_base = self._time_base
+        codec.thread_type = "FRAME"
+        codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
+        codec.color_range = ColorRange.MPEG
+        if self._sound:
+            self._soundtrack = Soundtrack(self._sound[0], self._sound[1] + start, self._container)
+
+    def _mux(self, packet: "av.Packet[Any] | None", stamp: int) -> None:
+        """Write the held packet, which lasts until `stamp`, and hold this one."""
+        assert self._container is not None
+        if self._held is not None:
+            self._held.duration = stamp - (self._held.pts or 0)
+            self._container.mux(self._held)
+            if self._soundtrack:
+                self._soundtrack.write_until(float(stamp * self._time_base))
+        self._held = packet
+
+    def _release(self) -> None:
+        container, self._container = self._container, None
+        if self._soundtrack:
+            self._soundtrack.close()
+        if container:
+            container.close()
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (av.FFmpegError, OSError) as error:
+            with suppress(av.FFmpegError, OSError):
+                self._release()
+            with suppress(OSError):
+                _keep_whole_fragments(self._path)
+            raise OutputError(f"{self._path}: cannot write: {reason(error)}") from error
+
+
+def _fitted(picture: Picture, size: Size) -> Picture:
+    """`picture` at the video's size: odd sides grow by a pixel, other shapes get black bars."""
+    width, height = size_of(picture)
+    if (width, height) == size:
+        return picture
+    if (width + width % 2, height + height % 2) == size:
+        return cv2.copyMakeBorder(picture, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+    inner = scaled((width, height), min(size[0] / width, size[1] / height))
+    across, down = size[0] - inner[0], size[1] - inner[1]
+    bars = down // 2, down - down // 2, across // 2, across - across // 2
+    return cv2.copyMakeBorder(resized(picture, inner), *bars, cv2.BORDER_CONSTANT)
+
+
+def _keep_whole_fragments(path: Path) -> None:
+    """Cut off the half-written end that a full disk leaves; remove a file with nothing to play."""
+    length, position, playable, is_indexed = path.stat().st_size, 0, 0, False
+    with path.open("rb") as file:
+        while len(header := file.read(8)) == 8:
+            size, kind = struct.unpack(">I4s", header)
+            position += size
+            if size < 8 or position > length:
+                break
+            is_indexed |= kind == b"moov"
+            if is_indexed and kind == b"mdat":
+                playable = position
+            file.seek(position)
+    if playable:
+        os.truncate(path, playable)
+    elif not is_indexed and path.is_file():
+        path.unlink()

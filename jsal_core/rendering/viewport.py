@@ -1,0 +1,73 @@
+"""Which part of a picture is shown, and at what size."""
+
+from dataclasses import dataclass
+from math import ceil
+
+import cv2
+import numpy as np
+
+from ..locating.box import Box
+from ..pictures import Bytes, Picture, Size, limited, resized, scaled, shrunk, size_of
+
+_LARGEST_LAYER = 2048
+
+
+@dataclass(frozen=True)
+class Viewport:
+    """The `region` of a picture of size `whole`, shown at `size`."""
+
+    whole: Size
+    region: Box
+    size: Size
+
+    @classmethod
+    def of(cls, whole: Size, region: Box | None = None, room: Size | None = None) -> "Viewport":
+        """By default the whole picture at its own size; with `room`, as large as fits in it."""
+        region = region or Box(0, 0, *whole)
+        factor = min(room[0] / region.width, room[1] / region.height) if room else 1
+        return cls(whole, region, scaled((region.width, region.height), factor))
+
+    @property
+    def scale(self) -> float:
+        return self.size[0] / self.region.width
+
+    @property
+    def _is_whole(self) -> bool:
+        return (self.region.width, self.region.height) == self.whole
+
+    @property
+    def layer_size(self) -> Size:
+        """A size at which a layer over the whole picture has all the detail that can be seen."""
+        if self._is_whole:
+            return self.size
+        return limited(scaled(self.whole, self.scale), _LARGEST_LAYER)
+
+    def picture(self, picture: Picture) -> Picture:
+        """The region at the shown size; may be `picture` itself."""
+        x, y, width, height = self.region
+        part = np.ascontiguousarray(picture[y : y + height, x : x + width])
+        if self.scale < 0.5:  # bilinear alone would skip pixels, and shimmer
+            step = ceil(0.5 / self.scale)
+            part = shrunk(part, (max(1, width // step), max(1, height // step)))
+        return resized(part, self.size)
+
+    def layer(self, layer: Bytes) -> Bytes:
+        """The shown part of a layer of any size that covers the whole picture."""
+        if self._is_whole:
+            return resized(layer, self.size)
+        density = np.divide(size_of(layer), self.whole)
+        step = density * self.region[2:] / self.size
+        origin = density * self.region[:2] + step / 2 - 0.5
+        to_layer = np.array([[step[0], 0, origin[0]], [0, step[1], origin[1]]])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(layer, to_layer, self.size, None, flags, cv2.BORDER_REPLICATE)
+
+    def to_shown(self, x: float, y: float, mirror: bool) -> tuple[int, int]:
+        across = round((x - self.region.x) * self.scale)
+        down = round((y - self.region.y) * self.size[1] / self.region.height)
+        return self.size[0] - across if mirror else across, down
+
+    def to_picture(self, x: float, y: float, mirror: bool) -> tuple[float, float]:
+        across = self.size[0] - x if mirror else x
+        down = y * self.region.height / self.size[1]
+        return self.region.x + across / self.scale, self.region.y + down
