@@ -1,4 +1,7 @@
-"""Fusion: several cheap cues on a tiny picture, combined and joint-upsampled."""
+"""Fusion: many cheap cues on a tiny grid, combined in two rounds and joint-upsampled.
+
+`docs/fusion.md` explains the cues and what each is worth.
+"""
 
 from dataclasses import dataclass
 
@@ -10,12 +13,25 @@ from ..pictures import Bytes, Floats, Picture, limited, resized, scaled, shrunk,
 from ..settings import Settings
 from ..stages import Stages, record
 from ..upsampling import Smoother
-from .barrier import barrier_distance
+from . import grid
+from .bars import inside_bars
+from .combiner import Combiner, fitted_rounds, sigmoid
+from .cues import Scene, stacked
 from .floor import visibility
 from .patch import patch_estimate
 from .pixel import colour_distance
 
-GUIDE_SIDE = 96
+GUIDE_SIDE = 128
+_MAP_SIDE = 256
+_PIXEL_SIDE = 320  # what `downscale` is relative to
+_STRENGTH = 200.0
+_ON_BARS = -12.0  # log-odds
+_CALIBRATION = 1.0, 0.0
+_STEEPNESS = 2.5
+
+_LEVELS = np.linspace(0, 1, 256)
+_STEEPER = _LEVELS**_STEEPNESS / (_LEVELS**_STEEPNESS + (1 - _LEVELS) ** _STEEPNESS)
+_STEEPER = np.rint(255 * _STEEPER).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -29,38 +45,54 @@ class Appearance:
     contrast: float  # CIELAB barrier between the likely object and the border; not normalized
 
 
-def appearance(picture: Picture, settings: Settings, stages: Stages | None = None) -> Appearance:
-    """Estimate the object of a contiguous BGR picture. Pure, and safe on any thread."""
-    size = limited(size_of(picture), GUIDE_SIDE)
-    guide = shrunk(picture, size)
+def appearance(
+    picture: Picture,
+    settings: Settings,
+    stages: Stages | None = None,
+    rounds: tuple[Combiner, Combiner] | None = None,
+) -> Appearance:
+    """Estimate the object of a contiguous BGR picture. Pure, and safe on any thread.
+
+    `rounds` replaces the fitted weights, for cross-validation.
+    """
+    first, second = rounds or fitted_rounds()
+    guide = shrunk(picture, limited(size_of(picture), GUIDE_SIDE))
     lab, smoother = to_lab(guide), Smoother(guide)
-    barrier = barrier_distance(lab).sum(axis=0)
-    record(stages, "Barrier distance", barrier)
-    small = shrunk(guide, scaled(size, settings.downscale**0.5))
-    estimate = _unit(barrier) + _unit(resized(colour_distance(small, settings, stages), size))
-    estimate += 2 * _unit(resized(patch_estimate(guide, settings, stages), size))
-    estimate = _unit(smoother.upsample(estimate, 150))
-    bins = (guide // 22).astype(np.intp).reshape(-1, 3) @ (144, 12, 1)
-    for _ in range(3):
-        shares = np.bincount(bins, _sigmoid(estimate).ravel()) / (np.bincount(bins) + 1)
-        rescored = shares[bins].reshape(estimate.shape).astype(np.float32)
-        estimate = _unit(smoother.upsample(estimate + rescored, 30))
-    probability = _sigmoid(estimate) * np.float32(visibility(guide))
+    inside = inside_bars(guide)
+    content = np.ascontiguousarray(guide[inside])
+    whole = picture if content.shape == guide.shape else content
+    scene = survey(whole, content, np.ascontiguousarray(lab[:, *inside]), settings, stages)
+
+    cues = stacked(scene.cues)
+    guess = first.log_odds(cues)
+    estimate = second.log_odds(np.concatenate((cues, stacked(scene.context(guess)))))
+    likely = sigmoid(estimate)
+    record(stages, "First guess", sigmoid(guess))
+    record(stages, "Second guess", likely)
+
+    log_odds = np.full(guide.shape[:2], _ON_BARS, np.float32)
+    log_odds[inside] = resized(estimate, size_of(content))
+    log_odds = smoother.upsample(log_odds, _STRENGTH)
+    slope, offset = _CALIBRATION
+    probability = sigmoid(slope * log_odds + offset) * visibility(content)
     record(stages, "Appearance", probability)
-    contrast = float((barrier * probability).sum() / (probability.sum() + 1e-6))
+    contrast = float(np.vdot(likely, scene.barrier) / (likely.sum() + 1e-6))
     return Appearance(guide, lab, smoother, probability, contrast)
+
+
+def survey(
+    picture: Picture, guide: Picture, lab: Floats, settings: Settings, stages: Stages | None = None
+) -> Scene:
+    """The cues of a picture, given its guide and the guide's CIELAB."""
+    size = scaled(size_of(guide), settings.downscale * _PIXEL_SIDE / max(size_of(guide)))
+    small = shrunk(guide if max(size) <= GUIDE_SIDE else picture, size)
+    pixel = colour_distance(small, settings, stages)
+    return Scene(guide, lab, pixel, patch_estimate(guide, settings, stages), stages)
 
 
 def finish(
     probability: Floats, picture: Picture, settings: Settings, stages: Stages | None = None
 ) -> Bytes:
     """The 8-bit map for a probability at the guide's size; it is stretched to cover the picture."""
-    return cv2.convertScaleAbs(probability, alpha=255)
-
-
-def _unit(values: Floats) -> Floats:
-    return (values - values.min()) / max(np.ptp(values), np.float32(1e-3))
-
-
-def _sigmoid(values: Floats) -> Floats:
-    return 1 / (1 + np.exp(5 - 10 * values))
+    size = limited(size_of(picture), _MAP_SIDE)
+    return cv2.LUT(resized(cv2.convertScaleAbs(probability, alpha=255), size), _STEEPER)
