@@ -13,14 +13,14 @@ _BARRIER_SCANS = 3
 _GEODESIC_ROUNDS = 2
 
 
-def barrier_distance(planes: Floats) -> Floats:
-    """Each plane's minimum barrier distance to the top and the sides (Zhang et al., 2015).
+def barrier_distance(planes: Floats, *, open_bottom: bool = False) -> Floats:
+    """Each plane's minimum barrier distance to the border (Zhang et al., 2015).
 
-    A path's barrier is its highest value less its lowest. The bottom is not taken for
-    background, because people stand on it. Float32 (planes, height, width) in and out.
+    A path's barrier is its highest value less its lowest. With `open_bottom`, paths may not end
+    on the bottom edge, where people stand. Float32 (planes, height, width) in and out.
     """
     high, low = planes.copy(), planes.copy()
-    high[:, 1:, 1:-1] = UNREACHED
+    high[:, 1 : None if open_bottom else -1, 1:-1] = UNREACHED
     _scan_barriers(planes, high, low)
     return high - low
 

@@ -59,7 +59,7 @@ class Scene:
         steps = colour_steps(colour)
         usual_step = 0.6 * float(steps.mean())
         self._edges = np.maximum(steps - usual_step, 0)  # or texture would add up to an edge
-        barriers = barrier_distance(colour)
+        barriers = barrier_distance(colour, open_bottom=True)
         self.barrier = barriers.sum(axis=0)
         walls = enclosure(steps[0] @ grid.NARROW.T, grid.NARROW @ steps[1])
 
