@@ -28,6 +28,7 @@ class Parameter:
     step: float = 0.01  # of its slider
     usual_high: float | None = None  # where its slider ends, if short of `high`
     choices: tuple[str, ...] = ()
+    sweep: tuple[Value, ...] = ()  # what the window's sweep tries
     methods: tuple[str, ...] = METHODS
     automatic: bool = False  # takes None, written "auto"
     shapes_box: bool = False  # acts on the box rather than on the map
@@ -79,6 +80,7 @@ class Settings:
         "fusion finds objects best; patch and pixel are the thesis's two maps, and faster.",
         kind=str,
         choices=METHODS,
+        sweep=METHODS,
     )
     samples: int = _setting(
         10,
@@ -88,6 +90,7 @@ class Settings:
         kind=int,
         low=1,
         high=100,
+        sweep=(1, 3, 10, 30, 100),
         methods=("fusion", "pixel"),
     )
     downscale: float = _setting(
@@ -96,6 +99,7 @@ class Settings:
         "Size at which colours are compared. Larger keeps small objects and is slower.",
         symbol="D",
         low=0.02,
+        sweep=(0.05, 0.1, 0.2, 0.5, 1.0),
         methods=("fusion", "pixel"),
     )
     boundary: float = _setting(
@@ -106,6 +110,7 @@ class Settings:
         symbol="B",
         low=0.01,
         high=0.5,
+        sweep=(0.05, 0.1, 0.2, 0.3, 0.5),
         methods=("fusion", "pixel"),
     )
     eigen_fraction: float = _setting(
@@ -115,6 +120,7 @@ class Settings:
         "and then the object too.",
         symbol="f_eig",
         low=0.05,
+        sweep=(0.1, 0.3, 0.5, 0.7, 0.9),
         methods=("fusion", "patch"),
     )
     scales: int = _setting(
@@ -125,6 +131,7 @@ class Settings:
         kind=int,
         low=1,
         high=4,
+        sweep=(1, 2, 3, 4),
         methods=("fusion", "patch"),
     )
     max_side: int = _setting(
@@ -135,6 +142,7 @@ class Settings:
         kind=int,
         high=16384,
         usual_high=1920,
+        sweep=(160, 320, 640, 1280),
         methods=("pixel",),
     )
     seed: int = _setting(
@@ -152,6 +160,7 @@ class Settings:
         "Saliency above which a pixel belongs to an object. Higher gives tighter boxes, and "
         "may split an object.",
         automatic=True,
+        sweep=(0.2, 0.35, 0.5, 0.65, 0.8),
         shapes_box=True,
     )
     min_area: float = _setting(

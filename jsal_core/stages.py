@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 Stages = dict[str, NDArray[Any]]
 
 SAMPLED_INPUT = "Shrunk input"  # the picture that JSAL-pixel draws its samples from
+SHEETS = ("Eigen-patches",)  # stages that do not lie over the picture
 
 
 def record(stages: Stages | None, title: str, picture: NDArray[Any]) -> None:

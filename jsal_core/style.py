@@ -16,7 +16,8 @@ VIEWS = {
     "side": "Side by side",
     "original": "Original",
 }
-DEFAULT_ASPECT = "9:16"
+ASPECTS = ("9:16", "4:5", "1:1", "4:3", "16:9", "21:9")  # on offer in the window
+DEFAULT_ASPECT = ASPECTS[0]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import warnings
 
 import click
 
-from jsal_core.errors import JsalError, reason
+from jsal_core.errors import Cancelled, JsalError, reason
 
 from .cameras import cameras
 from .eval import evaluate
@@ -36,6 +36,8 @@ def main() -> None:
     warnings.filterwarnings("ignore", module="PIL")
     try:
         jsal(prog_name="jsal")
+    except Cancelled:
+        sys.exit("interrupted")
     except (JsalError, MemoryError, OSError) as error:
         click.echo(error if isinstance(error, JsalError) else f"jsal: {reason(error)}", err=True)
         sys.exit(1)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from jsal_core.errors import Cancelled, SettingError
+from jsal_core.errors import SettingError
 from jsal_core.settings import AUTOMATIC, PARAMETERS, Value, parameter_name
 
 from .options import Parsed, aspect_option, chosen_settings, fps_option, settings_options
@@ -61,22 +61,21 @@ def evaluate(
     if predictions and not options["sweep"]:
         labels = ["predictions"]
 
-    with interruptible() as cancel, progress_bar("items") as show:
+    with interruptible(), progress_bar("frames") as show:
         from jsal_core.evaluation import pairing, scoring
+        from jsal_core.export.destinations import Destinations
 
         data = pairing.open_data_set(pictures, masks, predictions, options["fps"])
         if plot:
-            _check_plot(plot, data.files, options["overwrite"])
-        try:
-            results = scoring.evaluate(
-                data,
-                scoring.sweep(settings, name, values),
-                aspect=aspect,
-                on_progress=lambda done: show(done, len(data.cases)),
-                cancel=cancel,
+            Destinations.check_file(
+                plot, _PLOT_SUFFIXES, data.files, overwrite=options["overwrite"]
             )
-        except Cancelled:
-            raise click.Abort from None
+        results = scoring.evaluate(
+            data,
+            scoring.sweep(settings, name, values),
+            aspect=aspect,
+            on_progress=show,
+        )
 
     if options["as_json"]:
         records = [{"count": s.count, **s.figures, "settings": asdict(s.settings)} for s in results]
@@ -91,14 +90,6 @@ def evaluate(
         save_plot(plot, results, labels)
     if data.problems:
         sys.exit(1)
-
-
-def _check_plot(plot: Path, inputs: list[Path], overwrite: bool) -> None:
-    from jsal_core.export.destinations import Destinations
-
-    destinations = Destinations(inputs, overwrite)
-    destinations.file(plot, _PLOT_SUFFIXES)
-    destinations.prepare()
 
 
 def _table(results: "list[Scores]", labels: list[str]) -> str:

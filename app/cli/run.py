@@ -76,7 +76,7 @@ def run(
     settings = chosen_settings(options)
     shares_terminal = paths["boxes"] == Path("-") and sys.stdout.isatty()
 
-    with interruptible() as cancel, progress_bar("frames", not shares_terminal) as show:
+    with interruptible(), progress_bar("frames", not shares_terminal) as show:
         from jsal_core.export.job import Job
         from jsal_core.export.runner import export
 
@@ -89,7 +89,7 @@ def run(
             **paths,
             **{n: options[n] for n in ("aspect", "fps", "resolution", "follow", "overwrite")},
         )
-        outcome = export(job, lambda progress: show(progress.written, progress.total), cancel)
+        outcome = export(job, lambda progress: show(progress.written, progress.total))
 
     for problem in outcome.problems:
         click.echo(problem, err=True)

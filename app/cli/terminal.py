@@ -33,11 +33,13 @@ def progress_bar(unit: str, wanted: bool = True) -> Iterator[Callable[[int, int 
 
 
 @contextmanager
-def interruptible() -> Iterator[threading.Event]:
-    """Ctrl-C or a polite kill sets the event, so that work stops between frames.
+def interruptible() -> Iterator[None]:
+    """Ctrl-C or a polite kill stops the work between frames.
 
     A second Ctrl-C ends the process at once.
     """
+    from jsal_core.threads import stopping_on
+
     cancel = threading.Event()
 
     def stop(number: int, _: object) -> None:
@@ -46,7 +48,8 @@ def interruptible() -> Iterator[threading.Event]:
 
     before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        yield cancel
+        with stopping_on(cancel):
+            yield
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

@@ -1,0 +1,1 @@
+"""The window: one file a widget, and no image processing. All of it runs on the GUI thread."""

@@ -1,11 +1,11 @@
 """Scoring settings over a whole data set."""
 
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import count
 from time import perf_counter
 from typing import Any
 
@@ -19,7 +19,7 @@ from ..media.frame import Frame
 from ..pictures import Floats, Mask, size_of
 from ..settings import Settings, Value
 from ..style import DEFAULT_ASPECT, parse_aspect
-from ..threads import check_stop, parallel_map, stopping_on
+from ..threads import check_stop, parallel_map
 from .foreign import result_of_map
 from .masks import read_map, read_mask
 from .metrics import bounding_box, f_measure, mask_iou, score_map, share_inside
@@ -63,32 +63,34 @@ def evaluate(
     candidates: Sequence[Settings],
     *,
     aspect: Fraction = parse_aspect(DEFAULT_ASPECT),  # noqa: B008
-    on_progress: Callable[[int], None] = lambda _: None,
-    cancel: threading.Event | None = None,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Scores]:
     """Score each of `candidates`, on all cores. Bad files are added to `data.problems`.
 
-    `on_progress` is told how many cases are done. Raises `Cancelled` once `cancel` is set.
+    `on_progress` is told, on any thread, how many frames are done, of how many.
+    Cancel it with `threads.stopping_on`.
     """
+
+    frame_count, done = sum(max(case.truth) + 1 for case in data.cases), count(1)
 
     def score(case: Case) -> list[dict[str, Any]] | SourceError:
         try:
-            return _score_case(case, candidates, aspect)
+            return _score_case(
+                case, candidates, aspect, lambda: on_progress(next(done), frame_count)
+            )
         except SourceError as error:
             return error
 
     totals = [_Means() for _ in candidates]
-    with stopping_on(cancel or threading.Event()):
-        if data.cases:
-            _compile_kernels(data.cases[0], candidates)
-        with closing(parallel_map(score, data.cases)) as outcomes:
-            for done, outcome in enumerate(outcomes, 1):
-                if isinstance(outcome, SourceError):
-                    data.problems.append(str(outcome))
-                else:
-                    for total, means in zip(totals, outcome, strict=True):
-                        total.add(**means)
-                on_progress(done)
+    if data.cases:
+        _compile_kernels(data.cases[0], candidates)
+    with closing(parallel_map(score, data.cases)) as outcomes:
+        for outcome in outcomes:
+            if isinstance(outcome, SourceError):
+                data.problems.append(str(outcome))
+            else:
+                for total, means in zip(totals, outcome, strict=True):
+                    total.add(**means)
     if "mae" not in totals[0].counts:
         raise SourceError("\n".join([*data.problems, "nothing could be scored"]))
     return [_scores(settings, total) for settings, total in zip(candidates, totals, strict=True)]
@@ -153,7 +155,7 @@ class _Trial:
 
 
 def _score_case(
-    case: Case, candidates: Sequence[Settings], aspect: Fraction
+    case: Case, candidates: Sequence[Settings], aspect: Fraction, on_frame: Callable[[], None]
 ) -> list[dict[str, Any]]:
     trials = [_Trial(case, settings, aspect) for settings in candidates]
     last = max(case.truth)
@@ -164,6 +166,7 @@ def _score_case(
             for trial in trials:
                 check_stop()
                 trial.see(frame, truth)
+            on_frame()
             if frame.index >= last:
                 break
     return [trial.finish() for trial in trials]

@@ -24,6 +24,15 @@ class Destinations:
         self._folders: list[Path] = []
         self._files: list[Path] = []
 
+    @classmethod
+    def check_file(
+        cls, path: Path, suffixes: Collection[str], inputs: Sequence[Path], *, overwrite: bool
+    ) -> None:
+        """All the checks, for an output of one file."""
+        destinations = cls(inputs, overwrite)
+        destinations.file(path, suffixes)
+        destinations.prepare()
+
     def file(self, path: Path, suffixes: Collection[str]) -> Path:
         if path.suffix.lower() not in suffixes:
             raise OutputError(f"{path}: the name must end in {' or '.join(suffixes)}")

@@ -1,6 +1,5 @@
 """Running a job: reading, analysis and writing, each on its own thread, with nothing dropped."""
 
-import threading
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
@@ -13,7 +12,7 @@ from ..media.folder import Stills
 from ..media.frame import TIME_SLACK, Frame, Source
 from ..media.sources import open_source
 from ..result import Result
-from ..threads import check_stop, parallel_map, read_ahead, stopping_on
+from ..threads import check_stop, parallel_map, read_ahead
 from .job import Job
 from .outputs import Analysed, Output, plan_outputs
 
@@ -36,11 +35,11 @@ class Progress:
 def export(
     job: Job,
     on_progress: Callable[[Progress], None] = lambda _: None,
-    cancel: threading.Event | None = None,
 ) -> Progress:
     """Do `job`. What is written is valid however it ends.
 
-    Raises `JsalError` if it cannot start. Trouble after that is listed in `problems`.
+    Raises `JsalError` if it cannot start. Trouble after that is listed in `problems`. To be
+    able to cancel it, call it within `threads.stopping_on`.
     """
     progress = Progress()
 
@@ -55,7 +54,7 @@ def export(
     progress.total = _expected_frames(job, source)
     has_met_followed = False
     try:
-        with stopping_on(cancel or threading.Event()), ExitStack() as stack:
+        with ExitStack() as stack:
             if job.follow_from:
                 job = replace(job, follow=_id_of(*job.follow_from, job, source))
             for output in outputs:

@@ -1,0 +1,1 @@
+"""The threads behind the window. They know nothing of Qt."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 
 from ..errors import SourceError
-from ..pictures import Size, as_picture, size_of
+from ..pictures import Size, as_picture
 from .frame import Frame, Frames, Source
 
 PREFIX = "camera:"
@@ -39,9 +39,12 @@ class Camera(Source):
 
     def __init__(self, which: str, resolution: Size | None = None) -> None:
         self.name = PREFIX + which
-        self.title = self.name  # the device's own name, once it has been seen
-        self.mode: Size | None = None  # what it really delivers, once it has
+        self._device: str | None = None  # its own name, once it has been seen
         self._which, self._resolution = which.strip(), resolution
+
+    @property
+    def title(self) -> str:
+        return self._device or self.name
 
     def ask_permission(self) -> None:
         """macOS asks the user only if the main thread opens the camera, so call this there."""
@@ -60,7 +63,6 @@ class Camera(Source):
                 captured = _capture_time(capture)
                 last = captured if last is None else max(captured, last + 0.001)
                 first = last if first is None else first
-                self.mode = size_of(image)
                 yield Frame(as_picture(image), self.name, index, last - first, 1 / self.rate, last)
         finally:
             capture.release()
@@ -71,16 +73,16 @@ class Camera(Source):
             matches = [camera for camera in cameras if camera.number == int(self._which)]
         else:
             matches = [c for c in cameras if self._which.casefold() in c.name.casefold()]
-        if self.title != self.name:
+        if self._device:
             # Plugged in again it may have a new number, and its old one may be another camera's.
-            matches = [camera for camera in matches + cameras if camera.name == self.title]
+            matches = [camera for camera in matches + cameras if camera.name == self._device]
         if not matches:
             raise SourceError(f"{self.title} is not connected")
         return matches[0]
 
     def _open(self) -> cv2.VideoCapture:
         camera = self._find()
-        self.title = camera.name
+        self._device = camera.name
         capture = cv2.VideoCapture(camera.number, _BACK_END)
         if not capture.isOpened():
             raise SourceError(f"{self.title} is in use by another program, or access is denied")

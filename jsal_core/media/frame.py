@@ -43,6 +43,11 @@ class Source(ABC):
     time_base = Fraction(1, 90000)  # every frame's time is near enough a multiple of it
     sound: tuple[Path, float] | None = None  # the file with its audio, and time 0 on that clock
 
+    @property
+    def title(self) -> str:
+        """A short name, for a window's title."""
+        return Path(self.name).name or self.name
+
     @abstractmethod
     def frames(self, start: int = 0) -> Frames:
         """The frames from index `start` on. Closing the generator releases the file or device."""

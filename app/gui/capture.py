@@ -1,0 +1,91 @@
+"""Snapshots and recordings of what is shown."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QApplication, QWidget
+
+from jsal_core.errors import JsalError
+from jsal_core.export.destinations import Destinations
+from jsal_core.media.stills import WRITABLE_SUFFIXES, write_picture
+
+from .dialogs import ask_to_save, file_filter
+from .session import Session
+from .widgets import as_image
+
+if TYPE_CHECKING:
+    from jsal_core.live.recorder import Recorder
+
+
+class Capture(QObject):
+    """A recording outlives its source: it holds the last picture until there is another."""
+
+    recording_changed = Signal()
+    _recorder_failed = Signal()  # from its thread
+
+    def __init__(self, session: Session, window: QWidget) -> None:
+        super().__init__(window)
+        self._session, self._window = session, window
+        self.recorder: Recorder | None = None
+        self._recorder_failed.connect(self.stop_recording, Qt.ConnectionType.QueuedConnection)
+        session.frame_ready.connect(self._record_frame)
+
+    def copy_snapshot(self) -> None:
+        if shown := self._session.shown:
+            QApplication.clipboard().setImage(as_image(shown.pixels).copy())
+            self._session.notice.emit("Snapshot copied")
+
+    def save_snapshot(self) -> None:
+        shown = self._session.shown  # the frame on show when asked, not when the dialog closes
+        kinds = file_filter("Pictures", WRITABLE_SUFFIXES)
+        if shown and (path := ask_to_save(self._window, "Save snapshot", _dated(".png"), kinds)):
+            try:
+                self._check(path, WRITABLE_SUFFIXES)
+                write_picture(path, shown.pixels[..., :3])
+                self._session.notice.emit(f"Saved {path}")
+            except JsalError as error:
+                self._session.problem.emit(str(error))
+
+    def toggle_recording(self) -> None:
+        if self.recorder:
+            self.stop_recording()
+        elif path := ask_to_save(self._window, "Record to", _dated(".mp4"), "Video (*.mp4)"):
+            self.start_recording(path)
+
+    def start_recording(self, path: Path) -> None:
+        from jsal_core.live.recorder import Recorder
+
+        try:
+            self._check(path, (".mp4",))
+        except JsalError as error:
+            self._session.problem.emit(str(error))
+            return
+        source = self._session.source
+        rate = source.rate if source and source.kind != "stills" else 30
+        self.recorder = Recorder(path, rate, self._recorder_failed.emit)
+        self._record_frame()
+        self.recording_changed.emit()
+
+    def stop_recording(self) -> None:
+        recorder, self.recorder = self.recorder, None
+        if recorder:
+            recorder.close()
+            if recorder.trouble:
+                self._session.problem.emit(f"The recording stopped. {recorder.trouble}")
+            elif recorder.path.exists():
+                self._session.notice.emit(f"Saved {recorder.path}")
+            self.recording_changed.emit()
+
+    def _record_frame(self) -> None:
+        if self.recorder and self._session.shown:
+            self.recorder.add(self._session.shown.pixels)
+
+    def _check(self, path: Path, suffixes: tuple[str, ...]) -> None:
+        source = self._session.source
+        Destinations.check_file(path, suffixes, source.files if source else (), overwrite=True)
+
+
+def _dated(suffix: str) -> str:
+    return f"jsal-{datetime.now():%Y%m%d-%H%M%S}{suffix}"

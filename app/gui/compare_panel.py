@@ -1,0 +1,75 @@
+"""A/B: the live settings beside pinned ones, or beside one of OpenCV's methods."""
+
+from PySide6.QtWidgets import QComboBox, QVBoxLayout
+
+from jsal_core.peers import PEERS
+from jsal_core.settings import AUTOMATIC, PARAMETERS, Settings
+
+from .session import Session
+from .widgets import Panel, button, named, plain_label, row
+
+
+class ComparePanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._pinned: Settings | None = None
+        self.rival = named(QComboBox(), "B side")
+        self.rival.addItems(["Pinned settings", *PEERS.values()])
+        self.rival.currentIndexChanged.connect(self._ask)
+        self.pin_button = button("Pin", self.pin, "Make the present settings the B side.")
+        self._swap_button = button("Swap", self.swap, "Exchange the live and the pinned settings.")
+        self.summary = plain_label(wrap=True)
+        layout = QVBoxLayout(self)
+        layout.addWidget(plain_label("A follows the sliders. B is:"))
+        layout.addWidget(self.rival)
+        layout.addLayout(row(self.pin_button, self._swap_button))
+        layout.addWidget(self.summary)
+        layout.addStretch()
+        session.frame_ready.connect(self._refresh)
+
+    def set_active(self, active: bool) -> None:
+        super().set_active(active)
+        self._ask()
+
+    def pin(self) -> None:
+        self._pinned = self.session.request.settings
+        self.rival.setCurrentIndex(0)
+        self._ask()
+
+    def swap(self) -> None:
+        if self._pinned and self.rival.currentIndex() == 0:
+            live, self._pinned = self._pinned, self.session.request.settings
+            self.session.change(settings=live)
+            self._ask()
+
+    def _ask(self) -> None:
+        if self.is_active:
+            self._pinned = self._pinned or self.session.request.settings
+        rival = [self._pinned, *PEERS][self.rival.currentIndex()]
+        self._swap_button.setEnabled(isinstance(rival, Settings))
+        self.session.change(rival=rival if self.is_active else None)
+
+    def _refresh(self) -> None:
+        shown = self.session.shown
+        if not (self.is_active and shown and "rival" in shown.seconds):
+            return
+        statistics = self.session.statistics
+        times = {stage: 1000 * seconds for stage, seconds in shown.seconds.items()}
+        if shown.due is not None:  # a median can be read while it plays
+            times |= statistics.recent_medians()
+        lines = [f"A  {times['analyse']:.1f} ms", f"B  {times['rival']:.1f} ms", ""]
+        if isinstance(shown.request.rival, Settings):
+            lines += _differences(shown.request.settings, shown.request.rival)
+        self.summary.setText("\n".join(lines))
+
+
+def _differences(live: Settings, pinned: Settings) -> list[str]:
+    def text(settings: Settings, name: str) -> object:
+        value = getattr(settings, name)
+        return AUTOMATIC if value is None else value
+
+    return [
+        f"{parameter.label}: A {text(live, name)}, B {text(pinned, name)}"
+        for name, parameter in PARAMETERS.items()
+        if getattr(live, name) != getattr(pinned, name)
+    ] or ["A and B are the same. Move a slider."]

@@ -1,0 +1,38 @@
+"""A pyqtgraph plot in the window's colours. pyqtgraph is slow to import, so import this late."""
+
+import pyqtgraph
+from PySide6.QtCore import QEvent, Qt
+
+BLUE, ORANGE = "#2b8fdd", "#e07b1a"  # legible on light and on dark
+
+
+class Plot(pyqtgraph.PlotWidget):  # type: ignore[misc]
+    def __init__(self, name: str, *, left: str = "", bottom: str = "") -> None:
+        super().__init__(enableMenu=False)
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setMouseEnabled(False, False)
+        self.hideButtons()
+        self.setMinimumSize(150, 90)
+        self.getPlotItem().setContentsMargins(0, 8, 10, 0)
+        for side, label in (("left", left), ("bottom", bottom)):
+            self.getAxis(side).enableAutoSIPrefix(False)
+            self.setLabel(side, label or None)
+        self._adopt_palette()
+
+    def add_note(self, text: str, x: float, y: float) -> None:
+        note = pyqtgraph.TextItem(text, "#888", anchor=(0.5, 1.1))
+        note.setPos(x, y)
+        self.addItem(note)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and vars(self).get("plotItem"):
+            self._adopt_palette()
+        super().changeEvent(event)
+
+    def _adopt_palette(self) -> None:
+        palette = self.palette()
+        self.setBackground(palette.window().color())
+        for side in ("left", "bottom"):
+            self.getAxis(side).setPen(palette.placeholderText().color())
+            self.getAxis(side).setTextPen(palette.windowText().color())

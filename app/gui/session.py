@@ -1,0 +1,166 @@
+"""The window's state. Widgets change it through these methods and derive what they show."""
+
+from dataclasses import replace
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from jsal_core.errors import JsalError
+from jsal_core.live.pipeline import Pipeline
+from jsal_core.live.players import Player, start_player
+from jsal_core.live.request import Request, Shown
+from jsal_core.live.statistics import Sample, Statistics
+from jsal_core.media.frame import Source
+from jsal_core.media.sources import open_source
+from jsal_core.settings import Settings
+
+
+class Session(QObject):
+    request_changed = Signal()
+    source_changed = Signal()
+    state_changed = Signal()  # playing or not, or the timeline's length
+    frame_ready = Signal()  # paint `shown` now
+    pointer_moved = Signal(float, float)  # as shares of the picture
+    problem = Signal(str)  # empty to withdraw the last one
+    notice = Signal(str)
+    _news = Signal()  # from any thread
+    _bad_file = Signal(str)
+
+    def __init__(self, settings: Settings, resolution: tuple[int, int] | None = None) -> None:
+        super().__init__()
+        self.request = Request(settings)
+        self.resolution = resolution
+        self.loops = True
+        self.address: str | Path = ""  # what the source was opened by
+        self.fps: float | None = None
+        self.player: Player | None = None
+        self.shown: Shown | None = None
+        self.statistics = Statistics()
+        self._state = (False, 0)
+        self._trouble = ""
+        self._news.connect(self._collect, Qt.ConnectionType.QueuedConnection)
+        self._bad_file.connect(self.problem, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def source(self) -> Source | None:
+        return self.player.pipeline.source if self.player else None
+
+    @property
+    def is_playing(self) -> bool:
+        return self.player is not None and self.player.is_playing
+
+    @property
+    def frame_count(self) -> int:
+        """0 for a camera, or until a file has been scanned."""
+        return len(self.player.pipeline.times) if self.player else 0
+
+    def open(self, address: str | Path, fps: float | None = None) -> None:
+        """Switch to this source. If it is a bad one, say so and keep the present one."""
+        try:
+            source = open_source(
+                address,
+                fps=fps,
+                resolution=self.resolution,
+                on_bad_file=lambda error: self._bad_file.emit(str(error)),
+            )
+        except JsalError as error:
+            self.problem.emit(str(error))
+            return
+        self.close()
+        self.address, self.fps, self.shown, self._trouble = address, fps, None, ""
+        self.statistics = Statistics()
+        self.problem.emit("")
+        self.change(truth=None, zoom=1.0, centre=Request.centre)
+        source.ask_permission()
+        self.player = start_player(Pipeline(source, self.request, self._news.emit))
+        self.player.loops = self.loops
+        self.source_changed.emit()
+        self._collect()
+
+    def close(self) -> None:
+        player, self.player = self.player, None
+        if player:
+            player.close()
+
+    def change(self, **changes: Any) -> None:
+        """Change fields of the `Request`."""
+        request = replace(self.request, **changes)
+        if request != self.request:
+            self.request = request
+            if self.player:
+                self.player.pipeline.ask(request)
+            self.request_changed.emit()
+
+    def tune(self, **changes: Any) -> None:
+        self.change(settings=replace(self.request.settings, **changes))
+
+    def restyle(self, **changes: Any) -> None:
+        self.change(style=replace(self.request.style, **changes))
+
+    def set_resolution(self, resolution: tuple[int, int] | None) -> None:
+        self.resolution = resolution
+        if self.source and self.source.kind == "camera":
+            self.open(self.address)
+
+    def set_loops(self, loops: bool) -> None:
+        self.loops = loops
+        if self.player:
+            self.player.loops = loops
+
+    def play(self, playing: bool) -> None:
+        if self.player:
+            self.player.play(playing)
+
+    def seek(self, index: int) -> None:
+        if self.player and self.frame_count:
+            self.player.seek(index)
+
+    def step(self, frames: int) -> None:
+        if self.player and self.frame_count:
+            self.player.step(frames)
+
+    def skip(self, seconds: float) -> None:
+        """Jump by this long; among stills, by one picture."""
+        if not (self.player and self.source and self.frame_count):
+            return
+        if self.source.kind == "stills":
+            self.step(1 if seconds > 0 else -1)
+        else:
+            now = self.player.pipeline.times[min(self.player.position, self.frame_count - 1)]
+            self.seek(self.source.index_at(now + seconds))
+
+    def choose(self, x: float, y: float) -> None:
+        """Follow the smallest object at this pixel, or let go if there is none."""
+        if self.player and self.shown:
+            hits = [found for found in self.shown.result.objects if found.box.contains(x, y)]
+            chosen = min(hits, key=lambda found: found.box.width * found.box.height, default=None)
+            self.follow(chosen.id if chosen else None)
+
+    def follow_next(self) -> None:
+        """Follow the object with the next id, round and round."""
+        if self.shown and (ids := [found.id for found in self.shown.result.objects]):
+            self.follow(min((other for other in ids if other > ids[0]), default=min(ids)))
+
+    def follow(self, object_id: int | None) -> None:
+        if self.player:
+            self.player.pipeline.follow(object_id)
+
+    def _collect(self) -> None:
+        if self.player is None:
+            return
+        pipeline = self.player.pipeline
+        if shown := pipeline.take():
+            self.shown, began = shown, perf_counter()
+            self.frame_ready.emit()
+            if shown.due is not None:
+                now = perf_counter()
+                stages = {**shown.seconds, "paint": now - began}
+                self.statistics.add(Sample(now, now - shown.due, stages))
+        if pipeline.trouble != self._trouble:
+            self._trouble = pipeline.trouble
+            self.problem.emit(self._trouble)
+        if (self.is_playing, self.frame_count) != self._state:
+            self._state = self.is_playing, self.frame_count
+            self.state_changed.emit()

@@ -1,0 +1,100 @@
+"""Long work in the background, with progress and cancel."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+from jsal_core.errors import Cancelled, JsalError, reason
+from jsal_core.threads import stopping_on
+
+from .session import Session
+from .widgets import button, row
+
+Report = Callable[[int, int | None], None]  # done, total
+
+
+class TaskBar(QWidget):
+    """Runs one piece of work at a time, and shows only while it does."""
+
+    def __init__(self, session: Session, name: str) -> None:
+        super().__init__()
+        self._session, self._name = session, name
+        self._thread: threading.Thread | None = None
+        self._cancel = threading.Event()
+        self._progress: list[int] = [0, 0]
+        self._bar = QProgressBar()
+        self._bar.setAccessibleName(f"{name} progress")
+        self._bar.setFormat(f"{name} %p%")
+        self.cancel_button = button("Cancel", self.cancel)
+        layout = row(self._bar, self.cancel_button, stretch=self._bar)
+        layout.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(layout)
+        self._timer = QTimer(self, interval=100)
+        self._timer.timeout.connect(self._poll)
+        self.hide()
+
+    @property
+    def is_running(self) -> bool:
+        return self._thread is not None
+
+    def start(self, work: Callable[[Report], Any], on_done: Callable[[Any], None]) -> None:
+        """Run `work` on a thread, then give its outcome to `on_done` on this one."""
+        outcome: Future[Any] = Future()
+        cancel, progress = threading.Event(), [0, 0]
+
+        def report(done: int, total: int | None) -> None:
+            progress[:] = done, max(total, done) if total else 0
+
+        def run() -> None:
+            try:
+                with stopping_on(cancel):
+                    outcome.set_result(work(report))
+            except BaseException as error:
+                outcome.set_exception(error)
+
+        self._outcome, self._on_done, self._cancel, self._progress = (
+            outcome,
+            on_done,
+            cancel,
+            progress,
+        )
+        self._thread = threading.Thread(target=run, name=f"jsal-{self._name.lower()}")
+        self._thread.start()
+        self._bar.setRange(0, 0)
+        self._timer.start()
+        self.show()
+
+    def cancel(self) -> None:
+        self._cancel.set()
+
+    def stop(self) -> None:
+        """Cancel, and wait for the thread."""
+        self.cancel()
+        if self._thread:
+            self._thread.join()
+        self._thread = None
+        self._timer.stop()
+        self.hide()
+
+    def _poll(self) -> None:
+        self._bar.setMaximum(self._progress[1])
+        self._bar.setValue(self._progress[0])
+        if not self._outcome.done():
+            return
+        self.stop()
+        error = self._outcome.exception()
+        if error is None:
+            self._on_done(self._outcome.result())
+        elif isinstance(error, Cancelled):
+            self._session.notice.emit(f"{self._name} cancelled")
+        else:
+            text = (
+                str(error)
+                if isinstance(error, JsalError)
+                else f"{self._name} failed: {reason(error)}"
+            )
+            self._session.problem.emit(text)

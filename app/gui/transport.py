@@ -1,0 +1,79 @@
+"""Play, step, loop and the timeline."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QAction, QMouseEvent
+from PySide6.QtWidgets import QSlider, QStyle, QToolButton, QWidget
+
+from .session import Session
+from .widgets import named, plain_label, row
+
+
+class Timeline(QSlider):
+    """One step a frame. A click goes straight there."""
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        handle = self.style().pixelMetric(QStyle.PixelMetric.PM_SliderLength)
+        along = round(event.position().x()) - handle // 2
+        self.setValue(
+            QStyle.sliderValueFromPosition(0, self.maximum(), along, self.width() - handle)
+        )
+        super().mousePressEvent(event)
+
+
+class Transport(QWidget):
+    def __init__(self, session: Session, actions: list[QAction]) -> None:
+        """`actions` are previous frame, play, next frame and loop."""
+        super().__init__()
+        self._session = session
+        buttons = [named(QToolButton(), action.text()) for action in actions]
+        for control, action in zip(buttons, actions, strict=True):
+            control.setDefaultAction(action)
+            control.setAutoRaise(True)
+        # Play and Pause differ in width, and the timeline should not shift under the pointer.
+        buttons[1].setMinimumWidth(self.fontMetrics().horizontalAdvance("Pause") + 20)
+        self.timeline = named(Timeline(Qt.Orientation.Horizontal), "Timeline")
+        self.timeline.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.timeline.valueChanged.connect(session.seek)
+        self.position = plain_label()
+        self.position.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        layout = row(*buttons[:3], self.timeline, self.position, buttons[3], stretch=self.timeline)
+        layout.setContentsMargins(6, 2, 6, 2)
+        self.setLayout(layout)
+        session.state_changed.connect(self._refresh_range)
+        session.source_changed.connect(self._refresh_range)
+        session.frame_ready.connect(self._refresh_position)
+        self._refresh_range()
+
+    def _refresh_range(self) -> None:
+        count = self._session.frame_count
+        with QSignalBlocker(self.timeline):
+            self.timeline.setRange(0, max(count - 1, 0))
+        self.timeline.setEnabled(count > 1)
+        self.position.setMinimumWidth(0)
+        self._refresh_position()
+
+    def _refresh_position(self) -> None:
+        shown, source = self._session.shown, self._session.source
+        if shown is None or source is None:
+            self.position.clear()
+            return
+        frame, count = shown.frame, self._session.frame_count
+        if source.kind == "camera":
+            text = "{}×{} at {:.0f} fps".format(*shown.result.size, source.rate)
+        elif source.kind == "stills":
+            name = self.fontMetrics().elidedText(
+                Path(frame.source).name, Qt.TextElideMode.ElideMiddle, 160
+            )
+            text = f"{name}   {frame.index + 1} of {count}"
+        else:
+            minutes, seconds = divmod(round(frame.time, 3), 60)
+            text = f"{minutes:.0f}:{seconds:06.3f}   frame {frame.index}"
+        self.position.setText(text)
+        self.position.setMinimumWidth(
+            max(self.position.minimumWidth(), self.position.sizeHint().width())
+        )
+        if not self.timeline.isSliderDown():
+            with QSignalBlocker(self.timeline):
+                self.timeline.setValue(frame.index)
