@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from .errors import JsalError
 from .estimators import small_map
+from .estimators.video import Shot, video_map
 from .locating.cuts import Glimpse
 from .locating.regions import segment
 from .locating.tracking import Tracks
@@ -25,6 +26,7 @@ class _History(NamedTuple):
     size: Size
     glimpse: Glimpse
     tracks: Tracks
+    shot: Shot | None  # for fusion only
 
 
 class _Step(NamedTuple):
@@ -74,20 +76,23 @@ class Locator:
         picture, time, past = self._step
         size = size_of(picture)
         elapsed = time - past.time if past else 0.0
-        glimpse, shot = _same_shot(past, picture, elapsed)
+        glimpse, before = _same_shot(past, picture, elapsed)
 
         stages: Stages | None = {} if self.keep_stages else None
-        saliency = small_map(picture, settings, stages)
+        shot = None
+        if settings.method == "fusion":
+            shot = video_map(picture, settings, before.shot if before else None, elapsed, stages)
+        saliency = shot.saliency if shot else small_map(picture, settings, stages)
         record(stages, "Final map", saliency)
         segmentation = segment(saliency, settings)
-        tracks = shot.tracks if shot else Tracks(next_id=past.tracks.next_id if past else 1)
+        tracks = before.tracks if before else Tracks(next_id=past.tracks.next_id if past else 1)
         tracks = tracks.advanced(segmentation.regions, elapsed, size, settings.smoothing)
-        self._history = _History(time, size, glimpse, tracks)
+        self._history = _History(time, size, glimpse, tracks, shot)
 
         shown = tracks.reported(self.followed)
         objects = tuple(SalientObject(t.id, t.box, t.score, t.trail) for t in shown)
         main = shown[0].labels if shown else ()
-        return Result(size, objects, not shot, segmentation, main, MappingProxyType(stages or {}))
+        return Result(size, objects, not before, segmentation, main, MappingProxyType(stages or {}))
 
     def follow(self, object_id: int | None) -> None:
         """Make this object the main one whenever it is tracked; None lets go.
