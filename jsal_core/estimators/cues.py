@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 
 from ..colour import to_lab
-from ..pictures import Floats, Picture, shrunk
+from ..pictures import Floats, Picture, resized, scaled, shrunk, size_of
+from ..settings import Settings
 from ..stages import Stages, record
 from ..upsampling import Smoother
 from . import grid
@@ -18,6 +19,8 @@ from .barrier import UNREACHED, barrier_distance, colour_steps, enclosure, geode
 from .borders import border_contrast
 from .combiner import sigmoid
 from .likeness import Likeness
+from .patch import patch_estimate
+from .pixel import colour_distance
 from .texture import texture
 
 f32 = np.float32
@@ -34,6 +37,9 @@ _FROM_TOP_AND_SIDES = np.pad(
 _LOOK_SCALES = np.array((0.1, 0.2, 0.2, 2), f32)[:, None, None]
 _PLACE = 3.5 * np.array((grid.X, grid.Y))
 _TEXTURE_AS_COLOUR = 8  # CIELAB units that one unit of texture counts for
+_PIXEL_SIDE = 200  # the length that `downscale` is a share of
+_PIXEL_STRENGTH = 10  # the thesis's λ for 400 pixels, at the size of the guide
+_FAINT_PIXEL, _FAINT_PATCH = 1, 0.1
 _FAINT = 2  # a CIELAB distance that can just be seen
 _CERTAINTY_AS_COLOUR = 200  # how far a sure cell's word carries, in CIELAB steps
 
@@ -41,16 +47,33 @@ _CERTAINTY_AS_COLOUR = 200  # how far a sure cell's word carries, in CIELAB step
 class Scene:
     """One picture on the grid: its cues, and the context that a first guess adds to them.
 
-    `lab` is the CIELAB of `guide`; `pixel` and `patch` are the thesis's estimates, at any size.
+    `guide` is the shrunk `picture`; `lab` and `smoother` are the guide's.
     """
 
     def __init__(
-        self, guide: Picture, lab: Floats, pixel: Floats, patch: Floats, stages: Stages | None
+        self,
+        picture: Picture,
+        guide: Picture,
+        lab: Floats,
+        smoother: Smoother,
+        settings: Settings,
+        stages: Stages | None = None,
     ) -> None:
+        size = size_of(guide)
+        sampled = scaled(size, settings.downscale * _PIXEL_SIDE / max(size))
+        small = shrunk(guide if max(sampled) <= max(size) else picture, sampled)
+        pixel = smoother.upsample(colour_distance(small, settings, stages), _PIXEL_STRENGTH)
+        record(stages, "Upsampled colour distance", pixel)
+        patch = patch_estimate(guide, settings, stages)
+        # The thesis's two maps, averaged at the guide's size: 0..1.
+        self.thesis_map = 0.5 * (
+            grid.relative(pixel, _FAINT_PIXEL) + resized(grid.relative(patch, _FAINT_PATCH), size)
+        )
+
         cells = shrunk(guide, grid.SIZE)
         colour, detail = to_lab(cells), texture(lab)
         soft_detail = grid.blurred(detail, grid.NARROW)
-        self.smoother = Smoother(cells)
+        self._smoother = Smoother(cells)
 
         look = np.concatenate((colour, soft_detail[2:3])) * _LOOK_SCALES
         self._nearby = Likeness(np.concatenate((0.8 * look, _PLACE)))
@@ -64,8 +87,8 @@ class Scene:
         walls = enclosure(steps[0] @ grid.NARROW.T, grid.NARROW @ steps[1])
 
         self.cues: Cues = {
-            "pixel": _relative_and_absolute(self.smoother.upsample(grid.on_grid(pixel), 5), 1),
-            "patch": _relative_and_absolute(grid.on_grid(patch), 0.1),
+            "pixel": _relative_and_absolute(resized(pixel, grid.SIZE), _FAINT_PIXEL),
+            "patch": _relative_and_absolute(resized(patch, grid.SIZE), _FAINT_PATCH),
             "colour": _colour_and_hue(colour),
             "position": _POSITION,
             "texture": detail,
@@ -106,7 +129,7 @@ class Scene:
             )
         )
         return {
-            "guess": (log_odds, strongest, self.smoother.upsample(log_odds, 50)),
+            "guess": (log_odds, strongest, self._smoother.upsample(log_odds, 50)),
             "neighbours": np.log((around + 0.01) / (1.01 - around)),
             "whole": (
                 np.full(grid.SIZE, np.log(area), f32),
@@ -123,8 +146,7 @@ def stacked(cues: Cues) -> Floats:
 
 
 def _relative_and_absolute(distance: Floats, faintest: float) -> tuple[Floats, Floats]:
-    lowest = cv2.minMaxLoc(distance)[0]
-    return grid.relative(distance - lowest, faintest), np.log(distance + faintest)
+    return grid.relative(distance, faintest), np.log(distance + faintest)
 
 
 def _colour_and_hue(lab: Floats) -> Floats:

@@ -9,24 +9,25 @@ import cv2
 import numpy as np
 
 from ..colour import to_lab
-from ..pictures import Bytes, Floats, Picture, limited, resized, scaled, shrunk, size_of
+from ..pictures import Bytes, Floats, Picture, limited, resized, shrunk, size_of
 from ..settings import Settings
 from ..stages import Stages, record
 from ..upsampling import Smoother
-from . import grid
 from .bars import inside_bars
 from .combiner import Combiner, fitted_rounds, sigmoid
 from .cues import Scene, stacked
 from .floor import visibility
-from .patch import patch_estimate
-from .pixel import colour_distance
 
 GUIDE_SIDE = 128
 _MAP_SIDE = 256
-_PIXEL_SIDE = 320  # what `downscale` is relative to
-_STRENGTH = 200.0
-_ON_BARS = -12.0  # log-odds
-_CALIBRATION = 1.0, 0.0
+# The guides that one and two `scales` stop at; three go on to the guide, and four to the map.
+_COARSE_SIDES = {1: 32, 2: 64}
+_MOST_SCALES = 4
+_STRENGTH = 200  # of the smoother, at GUIDE_SIDE
+_MAP_STRENGTH = 30
+_SUREST = 5  # log-odds; a surer background would drown a small object in the smoothing
+_THESIS_WEIGHT = 5  # log-odds from the bottom of the thesis's maps to the top
+_SLOPE, _OFFSET = 1.0, 0.0  # calibration, from `benchmarks/fit_fusion.py --validate`
 _STEEPNESS = 2.5
 
 _LEVELS = np.linspace(0, 1, 256)
@@ -55,39 +56,26 @@ def appearance(
 
     `rounds` replaces the fitted weights, for cross-validation.
     """
-    first, second = rounds or fitted_rounds()
     guide = shrunk(picture, limited(size_of(picture), GUIDE_SIDE))
     lab, smoother = to_lab(guide), Smoother(guide)
     inside = inside_bars(guide)
-    content = np.ascontiguousarray(guide[inside])
-    whole = picture if content.shape == guide.shape else content
-    scene = survey(whole, content, np.ascontiguousarray(lab[:, *inside]), settings, stages)
+    if guide[inside].shape != guide.shape:
+        content = appearance(guide[inside].copy(), settings, stages, rounds)
+        probability = np.zeros(guide.shape[:2], np.float32)
+        probability[inside] = content.probability
+        return Appearance(guide, lab, smoother, probability, content.contrast)
 
-    cues = stacked(scene.cues)
-    guess = first.log_odds(cues)
-    estimate = second.log_odds(np.concatenate((cues, stacked(scene.context(guess)))))
-    likely = sigmoid(estimate)
-    record(stages, "First guess", sigmoid(guess))
-    record(stages, "Second guess", likely)
-
-    log_odds = np.full(guide.shape[:2], _ON_BARS, np.float32)
-    log_odds[inside] = resized(estimate, size_of(content))
-    log_odds = smoother.upsample(log_odds, _STRENGTH)
-    slope, offset = _CALIBRATION
-    probability = sigmoid(slope * log_odds + offset) * visibility(content)
-    record(stages, "Appearance", probability)
+    scene = Scene(picture, guide, lab, smoother, settings, stages)
+    log_odds = _combined(scene, rounds or fitted_rounds(), stages)
+    likely = sigmoid(log_odds)
     contrast = float(np.vdot(likely, scene.barrier) / (likely.sum() + 1e-6))
+
+    log_odds = _upsampled(np.clip(log_odds, -_SUREST, _SUREST), guide, smoother, settings.scales)
+    # The thesis's maps keep detail that is finer than the grid.
+    log_odds += _THESIS_WEIGHT * (scene.thesis_map - 0.5)
+    probability = sigmoid(_SLOPE * log_odds + _OFFSET) * visibility(guide)
+    record(stages, "Appearance", probability)
     return Appearance(guide, lab, smoother, probability, contrast)
-
-
-def survey(
-    picture: Picture, guide: Picture, lab: Floats, settings: Settings, stages: Stages | None = None
-) -> Scene:
-    """The cues of a picture, given its guide and the guide's CIELAB."""
-    size = scaled(size_of(guide), settings.downscale * _PIXEL_SIDE / max(size_of(guide)))
-    small = shrunk(guide if max(size) <= GUIDE_SIDE else picture, size)
-    pixel = colour_distance(small, settings, stages)
-    return Scene(guide, lab, pixel, patch_estimate(guide, settings, stages), stages)
 
 
 def finish(
@@ -95,4 +83,28 @@ def finish(
 ) -> Bytes:
     """The 8-bit map for a probability at the guide's size; it is stretched to cover the picture."""
     size = limited(size_of(picture), _MAP_SIDE)
+    if settings.scales == _MOST_SCALES:
+        probability = Smoother(shrunk(picture, size)).upsample(probability, _MAP_STRENGTH)
+        record(stages, "Upsampled appearance", probability)
+    # Enlarged before it is steepened, so that outlines come out crisp.
     return cv2.LUT(resized(cv2.convertScaleAbs(probability, alpha=255), size), _STEEPER)
+
+
+def _combined(scene: Scene, rounds: tuple[Combiner, Combiner], stages: Stages | None) -> Floats:
+    """The log-odds of each cell of the grid."""
+    cues = stacked(scene.cues)
+    guess = rounds[0].log_odds(cues)
+    log_odds = rounds[1].log_odds(np.concatenate((cues, stacked(scene.context(guess)))))
+    if stages is not None:
+        record(stages, "First guess", sigmoid(guess))
+        record(stages, "Second guess", sigmoid(log_odds))
+    return log_odds
+
+
+def _upsampled(log_odds: Floats, guide: Picture, smoother: Smoother, scales: int) -> Floats:
+    """`log_odds` at the guide's size, following the edges of as fine a picture as `scales` asks."""
+    if scales not in _COARSE_SIDES:
+        return smoother.upsample(log_odds, _STRENGTH)
+    side = _COARSE_SIDES[scales]
+    coarse = Smoother(shrunk(guide, limited(size_of(guide), side)))
+    return resized(coarse.upsample(log_odds, _STRENGTH * (side / GUIDE_SIDE) ** 2), size_of(guide))

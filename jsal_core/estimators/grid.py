@@ -28,15 +28,10 @@ def blurred(planes: Floats, gaussian: Floats) -> Floats:
     return gaussian @ planes @ gaussian.T
 
 
-def on_grid(values: Floats) -> Floats:
-    """A map of any size as the means of the grid's cells."""
-    side = SIDE * max(2, max(values.shape) // SIDE)  # whole blocks take OpenCV's fast path
-    return cv2.resize(cv2.resize(values, (side, side)), SIZE, interpolation=cv2.INTER_AREA)
-
-
 def relative(plane: Floats, faintest: float) -> Floats:
-    """`plane` as a share of its peak; peaks under about `faintest` are not stretched."""
-    return plane * (1 / (cv2.minMaxLoc(plane)[1] + faintest))
+    """`plane` stretched to 0..1; a range under about `faintest` is not stretched as far."""
+    low, high = cv2.minMaxLoc(plane)[:2]
+    return (plane - low) * (1 / (high - low + faintest))
 
 
 def standardized(plane: Floats, faintest: float) -> Floats:
