@@ -27,8 +27,8 @@ _STRENGTH = 200  # of the smoother, at GUIDE_SIDE
 _MAP_STRENGTH = 30
 _SUREST = 5  # log-odds; a surer background would drown a small object in the smoothing
 _THESIS_WEIGHT = 5  # log-odds from the bottom of the thesis's maps to the top
-_SLOPE, _OFFSET = 1.0, 0.0  # calibration, from `benchmarks/fit_fusion.py --validate`
-_STEEPNESS = 2.5
+_CALIBRATION = 0.55  # the fitted log-odds are overconfident on unseen pictures, by this factor
+_STEEPNESS = 4.5  # of the finished map, which is to show one outline rather than doubt
 
 _LEVELS = np.linspace(0, 1, 256)
 _STEEPER = _LEVELS**_STEEPNESS / (_LEVELS**_STEEPNESS + (1 - _LEVELS) ** _STEEPNESS)
@@ -73,7 +73,7 @@ def appearance(
     log_odds = _upsampled(np.clip(log_odds, -_SUREST, _SUREST), guide, smoother, settings.scales)
     # The thesis's maps keep detail that is finer than the grid.
     log_odds += _THESIS_WEIGHT * (scene.thesis_map - 0.5)
-    probability = sigmoid(_SLOPE * log_odds + _OFFSET) * visibility(guide)
+    probability = sigmoid(_CALIBRATION * log_odds) * visibility(guide)
     record(stages, "Appearance", probability)
     return Appearance(guide, lab, smoother, probability, contrast)
 
