@@ -4,7 +4,8 @@
     python benchmarks/fit_fusion.py PICTURES MASKS --validate  # scores on unseen pictures
     python benchmarks/fit_fusion.py PICTURES MASKS --ablate    # and again without each cue
 
-Everything is seeded. It takes about 8 MB of memory a picture. A mask has its picture's stem and is white on the object.
+Everything is seeded. It takes about 8 MB of memory a picture. A mask is a PNG file with its
+picture's stem, and is white on the object.
 """
 
 import argparse

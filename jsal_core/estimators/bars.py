@@ -15,13 +15,13 @@ def inside_bars(guide: Picture) -> tuple[slice, slice]:
     if guide[0, 0].max() <= _BLACK:
         lit = (guide[..., 0] > _BLACK) | (guide[..., 1] > _BLACK) | (guide[..., 2] > _BLACK)
         rows, columns = _bar_depth(lit), _bar_depth(lit.T)
-        if rows and columns:  # black all round is the background of an object
-            rows = columns = 0
     return slice(rows, height - rows), slice(columns, width - columns)
 
 
 def _bar_depth(lit: Mask) -> int:
     """The rows to drop from both the top and the bottom."""
+    if not (lit[:, 0].any() or lit[:, -1].any()):
+        return 0  # black all round is the background of an object
     shares = np.count_nonzero(lit, axis=1) / lit.shape[1]
     first, last = int(np.argmax(shares > 0)), int(np.argmax(shares[::-1] > 0))
     depth = max(first, last) + 1  # the row that a bar ends in is partly black

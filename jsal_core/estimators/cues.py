@@ -65,10 +65,11 @@ class Scene:
         pixel = smoother.upsample(colour_distance(small, settings, stages), _PIXEL_STRENGTH)
         record(stages, "Upsampled colour distance", pixel)
         patch = patch_estimate(guide, settings, stages)
-        # The thesis's two maps, averaged at the guide's size: 0..1.
-        self.thesis_map = 0.5 * (
-            grid.relative(pixel, _FAINT_PIXEL) + resized(grid.relative(patch, _FAINT_PATCH), size)
-        )
+        # The thesis's two maps at the guide's size, 0..1. JSAL-pixel is the finer, so counts twice.
+        self.thesis_map = (
+            2 * grid.relative(pixel, _FAINT_PIXEL)
+            + resized(grid.relative(patch, _FAINT_PATCH), size)
+        ) / 3
 
         cells = shrunk(guide, grid.SIZE)
         colour, detail = to_lab(cells), texture(lab)

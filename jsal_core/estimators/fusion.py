@@ -25,10 +25,10 @@ _COARSE_SIDES = {1: 32, 2: 64}
 _MOST_SCALES = 4
 _STRENGTH = 200  # of the smoother, at GUIDE_SIDE
 _MAP_STRENGTH = 30
-_SUREST = 5  # log-odds; a surer background would drown a small object in the smoothing
-_THESIS_WEIGHT = 5  # log-odds from the bottom of the thesis's maps to the top
+_SUREST = 4  # log-odds; a surer background would drown a small object in the smoothing
+_THESIS_WEIGHT = 6  # log-odds from the bottom of the thesis's maps to the top
 _CALIBRATION = 0.55  # the fitted log-odds are overconfident on unseen pictures, by this factor
-_STEEPNESS = 4.5  # of the finished map, which is to show one outline rather than doubt
+_STEEPNESS = 3.5  # of the finished map, which is to show one outline rather than doubt
 
 _LEVELS = np.linspace(0, 1, 256)
 _STEEPER = _LEVELS**_STEEPNESS / (_LEVELS**_STEEPNESS + (1 - _LEVELS) ** _STEEPNESS)
@@ -61,9 +61,9 @@ def appearance(
     inside = inside_bars(guide)
     if guide[inside].shape != guide.shape:
         content = appearance(guide[inside].copy(), settings, stages, rounds)
-        probability = np.zeros(guide.shape[:2], np.float32)
-        probability[inside] = content.probability
-        return Appearance(guide, lab, smoother, probability, content.contrast)
+        padded = np.zeros(guide.shape[:2], np.float32)
+        padded[inside] = content.probability
+        return Appearance(guide, lab, smoother, padded, content.contrast)
 
     scene = Scene(picture, guide, lab, smoother, settings, stages)
     log_odds = _combined(scene, rounds or fitted_rounds(), stages)
@@ -71,7 +71,7 @@ def appearance(
     contrast = float(np.vdot(likely, scene.barrier) / (likely.sum() + 1e-6))
 
     log_odds = _upsampled(np.clip(log_odds, -_SUREST, _SUREST), guide, smoother, settings.scales)
-    # The thesis's maps keep detail that is finer than the grid.
+    # The thesis's maps bring detail finer than the grid, and give their sliders a direct say.
     log_odds += _THESIS_WEIGHT * (scene.thesis_map - 0.5)
     probability = sigmoid(_CALIBRATION * log_odds) * visibility(guide)
     record(stages, "Appearance", probability)
