@@ -10,6 +10,8 @@ from .widgets import Panel, button, named, plain_label, row
 
 
 class ComparePanel(Panel):
+    is_compact = True
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._pinned: Settings | None = None
@@ -25,6 +27,7 @@ class ComparePanel(Panel):
         layout.addLayout(row(self.pin_button, self._swap_button))
         layout.addWidget(self.summary)
         layout.addStretch()
+        self.setMinimumHeight(170)
         session.frame_ready.connect(self._refresh)
 
     def set_active(self, active: bool) -> None:
@@ -57,7 +60,7 @@ class ComparePanel(Panel):
         times = {stage: 1000 * seconds for stage, seconds in shown.seconds.items()}
         if shown.due is not None:  # a median can be read while it plays
             times |= statistics.recent_medians()
-        lines = [f"A  {times['analyse']:.1f} ms", f"B  {times['rival']:.1f} ms", ""]
+        lines = [f"A takes {times['analyse']:.1f} ms, B {times['rival']:.1f} ms"]
         if isinstance(shown.request.rival, Settings):
             lines += _differences(shown.request.settings, shown.request.rival)
         self.summary.setText("\n".join(lines))

@@ -1,7 +1,7 @@
 """A dock that scrolls rather than clip its panel, and tells the panel when it can be seen."""
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QDockWidget, QFrame, QScrollArea, QStyle
+from PySide6.QtWidgets import QDockWidget, QFrame, QScrollArea, QSizePolicy, QStyle
 
 from .widgets import Panel
 
@@ -16,6 +16,8 @@ class _Scroller(QScrollArea):
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        if panel.is_compact:
+            self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 
     def minimumSizeHint(self) -> QSize:
         bar = self.style().pixelMetric(QStyle.PixelMetric.PM_ScrollBarExtent)
@@ -25,7 +27,7 @@ class _Scroller(QScrollArea):
         return QSize(200, needed.height() + bar)
 
     def sizeHint(self) -> QSize:
-        return self.minimumSizeHint().expandedTo(QSize(0, self._panel.preferred_height))
+        return self.minimumSizeHint()
 
 
 class Dock(QDockWidget):

@@ -1,7 +1,7 @@
 """A pyqtgraph plot in the window's colours. pyqtgraph is slow to import, so import this late."""
 
 import pyqtgraph
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 
 BLUE, ORANGE = "#2b8fdd", "#e07b1a"  # legible on light and on dark
 
@@ -17,8 +17,12 @@ class Plot(pyqtgraph.PlotWidget):  # type: ignore[misc]
         self.getPlotItem().setContentsMargins(0, 8, 10, 0)
         for side, label in (("left", left), ("bottom", bottom)):
             self.getAxis(side).enableAutoSIPrefix(False)
+            self.getAxis(side).setStyle(maxTickLevel=1)
             self.setLabel(side, label or None)
         self._adopt_palette()
+
+    def sizeHint(self) -> QSize:
+        return self.minimumSize()
 
     def add_note(self, text: str, x: float, y: float) -> None:
         note = pyqtgraph.TextItem(text, "#888", anchor=(0.5, 1.1))

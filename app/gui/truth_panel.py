@@ -24,8 +24,6 @@ _LEGEND = "Green is right, orange is false, blue is missed."
 
 
 class TruthPanel(Panel):
-    preferred_height = 500
-
     def __init__(self, session: Session, canvas: Canvas) -> None:
         super().__init__(session)
         self._canvas = canvas

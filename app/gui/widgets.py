@@ -25,7 +25,7 @@ _ARROWS = {Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt
 class Panel(QWidget):
     """The content of a dock. It asks for work only while it can be seen."""
 
-    preferred_height = 0  # by default, the least that it needs
+    is_compact = False  # leaves spare height to the panels that share its side
 
     def __init__(self, session: Session) -> None:
         super().__init__()

@@ -120,6 +120,7 @@ class Pipeline:
             thread.join()
 
     def _analyse(self) -> None:
+        has_failed = False
         while True:
             delivery, request = self._next_work()
             self._busy_since = perf_counter()
@@ -128,7 +129,9 @@ class Pipeline:
                 shown = delivery.analyst.show(delivery.frame, request)
             except Exception as error:  # the next frame, or other settings, may well succeed
                 self.report(error)
-            self._busy_since = None
+            if shown and has_failed:
+                self.report(None)
+            has_failed, self._busy_since = shown is None, None
             with self._changed:
                 if shown:
                     self._hand_over(shown, delivery)

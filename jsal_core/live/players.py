@@ -84,7 +84,7 @@ class FilePlayer(Player):
 
     def __init__(self, pipeline: Pipeline, playing: bool) -> None:
         self._steps = 0
-        self._has_failed = False
+        self._goes_back = self._has_failed = False
         self._moved = threading.Event()  # set to abandon the present stretch
         super().__init__(pipeline, playing)
         pipeline.spawn("scan", self._scan)
@@ -96,6 +96,7 @@ class FilePlayer(Player):
 
     def seek(self, index: int) -> None:
         with self._changed:
+            self._goes_back = index < self.position
             self.position = max(0, min(index, len(self.pipeline.times) - 1))
             self._steps = 0
             self._interrupt()
@@ -140,6 +141,8 @@ class FilePlayer(Player):
             last, reading = next(frames, (None, 0.0))
             if last is None:
                 return
+            if last.index != index and self._pass_bad_file(index, last.index):
+                raise Cancelled
             analyst = Analyst()
             self.pipeline.deliver_and_wait(Delivery(last, analyst, None, reading))
             with stopping_on(self._moved):
@@ -153,6 +156,13 @@ class FilePlayer(Player):
                     gap = frame.time - last.time if frame.time > last.time else last.duration
                     due = self._present(Delivery(frame, analyst, due + gap, reading), wraps)
                     last = frame
+
+    def _pass_bad_file(self, asked: int, found: int) -> bool:
+        """Move past a picture that cannot be read. True if that takes another seek."""
+        with self._changed:
+            if not self._moved.is_set():
+                self.position = asked - 1 if self._goes_back and asked else found
+            return self.position != found
 
     def _laps(self, index: int) -> Generator[tuple[Frame, float], None, None]:
         """The frames round and round, each with the time it took to read."""

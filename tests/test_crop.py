@@ -1,0 +1,118 @@
+from fractions import Fraction
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jsal_core import Box, Locator, Settings, read_frames
+from jsal_core.evaluation.foreign import result_of_map
+from jsal_core.export.job import Job
+from jsal_core.export.runner import export
+from jsal_core.locating.crop import LookAhead, Reframer, crop_size
+from media import SIZE, beep_time, difference, jsal, rows, scene, write_pictures, write_video
+
+TALL = Fraction(9, 16)
+
+
+def seen_at(x, starts_shot=False):
+    """A result with a 40-pixel object centred on column `x`, or with none."""
+    levels = np.zeros(SIZE[::-1], np.uint8)
+    if x is not None:
+        levels[60:120, round(x) - 20 : round(x) + 20] = 255
+    return result_of_map(levels, Settings(), starts_shot)
+
+
+def centres(results):
+    ahead = LookAhead(Reframer(TALL))
+    crops = [c for index, r in enumerate(results) for c in ahead.push(index, r, index / 25)]
+    crops += ahead.finish()
+    assert [index for index, _ in crops] == list(range(len(results)))
+    return np.array([crop.x + crop.width / 2 for _, crop in crops])
+
+
+@given(
+    st.integers(1, 4000),
+    st.integers(1, 4000),
+    st.fractions(Fraction(1, 9), 9),
+    st.sampled_from([1, 2]),
+)
+def test_the_crop_is_the_largest_that_fits(width, height, aspect, multiple):
+    across, down = crop_size((width, height), aspect, multiple)
+    assert 1 <= across <= width and 1 <= down <= height
+    assert width - across < multiple or height - down < multiple
+    assert abs(across - down * aspect) <= multiple * (1 + aspect)
+
+
+def test_it_stays_still_while_the_subject_fidgets_or_is_gone():
+    fidgeting = [seen_at(200 + 6 * np.sin(index)) for index in range(40)]
+    path = centres(fidgeting + [seen_at(None)] * 40)
+    assert np.ptp(path) == 0 and abs(path[0] - 200) < 3
+
+
+def test_it_eases_after_a_subject_and_keeps_it():
+    subject = np.interp(range(90), (20, 50), (60, 250))
+    path = centres([seen_at(x) for x in subject])
+    assert np.abs(path - subject).max() < 31  # all of it stays inside
+    assert np.all(np.diff(path) >= 0) and np.abs(np.diff(path, 2)).max() <= 2
+    assert np.ptp(path[-15:]) == 0
+
+
+def test_it_jumps_at_a_cut_with_no_pan():
+    path = centres([seen_at(70)] * 30 + [seen_at(250, True)] + [seen_at(250)] * 29)
+    assert np.allclose(path, [70] * 30 + [250] * 30, atol=3)
+
+
+def test_a_person_who_does_not_fit_keeps_their_head():
+    levels = np.zeros((640, 360), np.uint8)
+    levels[120:640, 130:230] = 255
+    crop = Reframer(Fraction(16, 9)).update(result_of_map(levels, Settings()), 0)
+    assert 80 < crop.y < 120
+
+
+def test_video_table_and_stills(clip, here):
+    assert jsal("run", clip, "--crop=c.mp4").returncode == 0
+    jsal("run", clip, "--crop=c.csv", "--aspect=9:16")
+    table = rows(Path("c.csv").read_text())
+    for row, whole, part in zip(table, read_frames(clip), read_frames("c.mp4"), strict=True):
+        x, y, width, height = (int(row[key]) for key in ("x", "y", "width", "height"))
+        assert (width, height) == (102, 180)
+        assert difference(part.image, whole.image[y : y + height, x : x + width]) < 4
+    assert beep_time("c.mp4") == pytest.approx(1, abs=0.01)
+    jsal("run", write_pictures(Path("in")), "--crop=out", "--aspect=1:1")
+    square = cv2.imread("out/00000.png")
+    assert square.shape == (180, 180, 3) and tuple(square[90, 90]) == (30, 30, 220)
+
+
+@pytest.fixture
+def pair(here):
+    pictures = [
+        cv2.circle(scene(-(-index // 4)), (250, 80 + index), 24, (30, 40, 215), -1)
+        for index in range(30)
+    ]
+    return write_video(here / "pair.mp4", pictures)
+
+
+def main_rows(text):
+    return list({row["frame"]: row for row in reversed(rows(text))}.values())[::-1]
+
+
+def test_following_by_id_and_by_box(pair):
+    free = jsal("run", pair, "--method=pixel").stdout
+    other = [row for row in rows(free) if row["frame"] == "20"][1]
+    followed = jsal("run", pair, "--method=pixel", "--follow", other["id"]).stdout
+    assert {row["id"] for row in main_rows(followed)[5:]} == {other["id"]}
+    assert sorted(followed.splitlines()) == sorted(free.splitlines())
+    box = Box(*(int(other[key]) for key in ("x", "y", "width", "height")))
+    settings = Settings(method="pixel")
+    export(Job(source=pair, settings=settings, boxes=Path("b.csv"), follow_from=(20, box)))
+    assert Path("b.csv").read_text() == followed
+    assert "no object ever had the id 99" in jsal("run", pair, "--follow", 99).stderr
+
+
+def test_the_live_crop_of_a_redone_frame_is_the_same():
+    locator, reframer = Locator(), Reframer(TALL)
+    crops = [reframer.update(locator.update(scene(3 * i), i / 25), i / 25) for i in range(15)]
+    assert reframer.update(locator.redo(), 14 / 25) == crops[-1] != crops[0]

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+from jsal_core import Box, JsalError, Locator, render
+from jsal_core.rendering import draw
+from jsal_core.rendering.viewport import Viewport
+from jsal_core.style import VIEWS, Style
+from media import SIZE, difference, disc_mask, scene
+
+PICTURE = scene()
+
+
+@pytest.fixture(scope="module")
+def result():
+    return Locator().update(PICTURE)
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_every_view_is_a_new_picture_that_can_show_the_box(result, view):
+    plain = render(PICTURE, result, view, boxes=False)
+    assert difference(render(PICTURE, result, view), plain) > 0
+    assert not np.shares_memory(plain, PICTURE) and np.array_equal(PICTURE, scene())
+
+
+def test_map_mask_and_side_show_exactly_what_they_say(result):
+    assert np.array_equal(render(PICTURE, result, "map", boxes=False)[..., 0], result.saliency)
+    assert np.array_equal(render(PICTURE, result, "mask", boxes=False)[..., 0] > 0, result.mask)
+    assert np.array_equal(
+        render(PICTURE, result, "side"), np.hstack((PICTURE, render(PICTURE, result)))
+    )
+
+
+@pytest.mark.parametrize("view", ["spotlight", "blur"])
+def test_the_background_changes_and_the_object_does_not(result, view):
+    drawn = render(PICTURE, result, view, boxes=False)
+    assert difference(drawn[80:100, 86:106], PICTURE[80:100, 86:106]) < 1
+    assert drawn[:, 200:, 1].std() < 0.7 * PICTURE[:, 200:, 1].std()
+
+
+def test_no_opacity_is_the_picture(result):
+    assert np.array_equal(render(PICTURE, result, opacity=0, boxes=False), PICTURE)
+
+
+@pytest.mark.parametrize("mirror", [False, True])
+def test_a_zoomed_map_stays_on_its_picture(result, mirror):
+    viewport = Viewport.of(SIZE, Box(50, 40, 120, 90), (480, 360))
+    mask = draw(PICTURE, result, Style("mask", boxes=False, mirror=mirror), viewport)[..., 0] > 127
+    is_red = (
+        draw(PICTURE, result, Style("original", boxes=False, mirror=mirror), viewport)[..., 2] > 170
+    )
+    assert (mask & is_red).sum() / (mask | is_red).sum() > 0.85
+    centre = np.argwhere(disc_mask()).mean(axis=0)[::-1]
+    assert np.allclose(
+        viewport.to_picture(*np.argwhere(is_red).mean(axis=0)[::-1], mirror), centre, atol=1
+    )
+
+
+def test_mistakes_are_named(result):
+    with pytest.raises(JsalError, match="did you mean 'heat'"):
+        render(PICTURE, result, "heet")
+    with pytest.raises(JsalError, match="result is for"):
+        render(PICTURE[:100], result)
