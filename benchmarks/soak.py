@@ -99,10 +99,9 @@ def soak(minutes, seed, clip, folder):
     window.close()
     faulthandler.cancel_dump_traceback_later()
     megabytes, threads, descriptors, latencies = zip(*signs, strict=True)
-    checks = {
-        "threads": threads[-1] <= max(threads[:3]),
-        "descriptors": descriptors[-1] <= max(descriptors[:3]),
-    }
+    # Qt's own pool of threads comes and goes, so a leak is what never goes.
+    counts = {"threads": threads, "descriptors": descriptors}
+    checks = {name: min(count[3:]) <= max(count[:3]) for name, count in counts.items()}
     if minutes >= 10:  # a short run is all warm-up, and a busy machine's latency means nothing
         checks["memory"] = min(megabytes[-2:]) <= _MEMORY_GROWTH * max(megabytes[:2])
         checks["latency"] = latencies[-1] <= _LATENCY_GROWTH * latencies[0]

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from .errors import JsalError as JsalError
     from .estimators import saliency as saliency
     from .locating.box import Box as Box
+    from .locating.crop import Reframer as Reframer
     from .locator import Locator as Locator
     from .media.frame import Frame as Frame
     from .media.sources import read_frames as read_frames
@@ -23,6 +24,7 @@ _HOMES = {
     "Frame": "media.frame",
     "JsalError": "errors",
     "Locator": "locator",
+    "Reframer": "locating.crop",
     "Result": "result",
     "SalientObject": "result",
     "Settings": "settings",

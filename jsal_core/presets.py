@@ -68,4 +68,6 @@ def _from_table(table: dict[str, Any]) -> Settings:
         if name in values:
             raise SettingError(f"{name} is given twice")
         values[name] = PARAMETERS[name].parse(name, value)
+    if not values:
+        raise SettingError("there is no setting in it")
     return Settings(**values)

@@ -25,7 +25,7 @@ class Style:
     """A view and its options. `opacity` is how strongly the view's effect shows, 0..1."""
 
     view: str = "heat"
-    opacity: float = 0.7
+    opacity: float = 0.6
     boxes: bool = True
     mirror: bool = False
 

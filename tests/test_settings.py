@@ -86,6 +86,7 @@ def test_a_preset_as_people_type_it(tmp_path, text):
         (b"scales = 9", "scales must be a whole number from 1 to 4, not 9"),
         (b"method = patch", "line 1"),
         (b"seed = 1\nSeed = 2", "given twice"),
+        (b"", "no setting"),
         (b"version = 2", "version 2"),
         (b"[jsal]\nseed = 1", "no sections"),
         ("seed = 1".encode("utf-16"), "UTF-8"),

@@ -2,6 +2,7 @@ import struct
 import zlib
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image
 
@@ -46,6 +47,18 @@ def test_exif_orientation(tmp_path, orientation, stored):
     exif[0x0112] = orientation
     RGB.transpose(Image.Transpose[stored]).save(tmp_path / "a.jpg", exif=exif)
     assert difference(read(tmp_path / "a.jpg"), scene()) < 3
+
+
+@pytest.mark.parametrize("only_in_exif", [False, True])
+def test_heic_is_turned_exactly_once(tmp_path, only_in_exif):
+    exif = Image.Exif()
+    exif[0x0112] = 1 if only_in_exif else 6
+    heif = pillow_heif.from_pillow(RGB.transpose(Image.Transpose.ROTATE_90))
+    heif.save(tmp_path / "a.HEIC", exif=exif.tobytes(), quality=90)
+    entry = struct.pack(">HHI", 0x0112, 3, 1)
+    content = (tmp_path / "a.HEIC").read_bytes().replace(entry + b"\0\1", entry + b"\0\6")
+    (tmp_path / "a.HEIC").write_bytes(content)
+    assert difference(read(tmp_path / "a.HEIC"), scene()) < 3
 
 
 def test_sixteen_bit_and_cmyk(tmp_path):

@@ -57,8 +57,7 @@ def open_data_set(
         if not path.exists():
             raise SourceError(f"{path}: no such file or folder")
     problems: list[str] = []
-    holds_sequences = masks.is_dir() and not list_folder(masks) and pictures.is_dir()
-    if holds_sequences:
+    if pictures.is_dir() and masks.is_dir() and _holds_mostly_folders(masks):
         cases = _sequences(pictures, masks, predictions, fps, problems)
     else:
         cases = _cases(open_source(pictures, fps=fps), masks, predictions, problems)
@@ -144,6 +143,10 @@ def _by_stem(
     known = {name for file in files for name in (_stem(file), file.name.casefold())}
     problems += [f"{mark}: no picture with its stem" for mark in marks if _stem(mark) not in known]
     return pairs
+
+
+def _holds_mostly_folders(folder: Path) -> bool:
+    return len(list_folder(folder, (), folders=True)) >= max(1, len(list_folder(folder)))
 
 
 def _stem(path: Path) -> str:

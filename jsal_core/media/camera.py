@@ -48,8 +48,8 @@ class Camera(Source):
 
     def ask_permission(self) -> None:
         """macOS asks the user only if the main thread opens the camera, so call this there."""
-        if sys.platform == "darwin" and list_cameras():
-            cv2.VideoCapture(self._find().number, _BACK_END).release()
+        if sys.platform == "darwin" and (cameras := list_cameras()):
+            cv2.VideoCapture(cameras[0].number, _BACK_END).release()
 
     def frames(self, start: int = 0) -> Frames:
         capture = self._open()

@@ -33,6 +33,7 @@ def read_frames(
     """
     opened = open_source(source, fps=fps, resolution=resolution)
     if opened.kind == "camera":
+        opened.ask_permission()
         return read_ahead(opened.frames(), 1, newest_only=True)
     return opened.frames()
 

@@ -1,6 +1,7 @@
 """Picture files, read with Pillow, as upright BGR."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pi_heif
-from PIL import Image, ImageCms, ImageOps, ImageStat, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps, ImageStat, UnidentifiedImageError
 
 from ..errors import JsalError, OutputError, SourceError, reason
 from ..files import write_whole
@@ -26,6 +27,7 @@ PICTURE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".bmp", ".webp", ".tif", ".tiff", ".avif"}
     | {".heic", ".heif", ".hif", ".jp2", ".pbm", ".pgm", ".ppm", ".pnm"}
 )
+_HEIF_HEADER = 65536  # bytes
 WRITABLE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
 
 
@@ -54,8 +56,20 @@ def open_picture(path: Path) -> Iterator[Image.Image]:
 
 def read_picture(path: Path) -> Picture:
     with open_picture(path) as image:
+        if orientation := _unapplied_heif_orientation(image, path):
+            image.getexif()[ExifTags.Base.Orientation] = orientation
         ImageOps.exif_transpose(image, in_place=True)
         return to_bgr(image)
+
+
+def _unapplied_heif_orientation(image: Image.Image, path: Path) -> int | None:
+    """libheif turns a picture by its irot and imir boxes, and ignores EXIF even if it has none."""
+    orientation = image.info.get("original_orientation")
+    if orientation:
+        with path.open("rb") as file:
+            if re.search(b"\0\0\0\x09(irot|imir)", file.read(_HEIF_HEADER)):
+                return None
+    return orientation
 
 
 def to_bgr(image: Image.Image) -> Picture:

@@ -15,7 +15,10 @@ Painter = Callable[[Picture, Result, Viewport, float], Picture]
 
 _LAYER_SIDE = 480
 _LEVELS = np.arange(256, dtype=np.uint8)
-HEAT_COLOURS = cv2.applyColorMap(_LEVELS, cv2.COLORMAP_INFERNO).reshape(256, 3)
+# Inferno, short of its near-white top, which would wash the object out.
+HEAT_COLOURS = cv2.applyColorMap(
+    cv2.convertScaleAbs(_LEVELS, alpha=0.88), cv2.COLORMAP_INFERNO
+).reshape(256, 3)
 # Indexed by truth + 2 · found: background, missed, false, right. BGRA, from Okabe and Ito.
 _ERROR_COLOURS = np.array(
     [(0, 0, 0, 110), (233, 180, 86, 190), (0, 94, 213, 190), (115, 158, 0, 130)], np.uint8

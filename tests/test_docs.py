@@ -1,0 +1,73 @@
+"""The guides' `sh` and `python` blocks are run as written; `console` blocks are not."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from jsal_app.cli import jsal
+from jsal_core import Settings
+from jsal_core.media.sources import open_source
+from jsal_core.settings import AUTOMATIC, PARAMETERS
+from media import disc_mask, write_pictures
+
+ROOT = Path(__file__).parents[1]
+PAGES = {
+    page: page.read_text(encoding="utf-8")
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+}
+
+
+def blocks(language):
+    return [
+        pytest.param(block, id=f"{page.stem}-{number}")
+        for page, text in PAGES.items()
+        for number, block in enumerate(re.findall(f"```{language}\n(.*?)```", text, re.DOTALL))
+    ]
+
+
+@pytest.fixture
+def readers_files(here, clip):
+    Path("videos").mkdir()
+    for name in ("clip.mp4", "videos/clip.mp4"):
+        shutil.copy(clip, name)
+    write_pictures(Path("photos"), suffix=".jpg")
+    for name, count in (("masks", 4), ("their-maps", 4), ("video-masks/clip", 50)):
+        write_pictures(Path(name), count, disc_mask)
+    Path("mine.toml").write_text(blocks("toml")[0].values[0])
+
+
+@pytest.mark.parametrize("block", blocks("sh"))
+def test_commands(readers_files, monkeypatch, block):
+    # The window has tests of its own; here it is enough that it would have something to open.
+    monkeypatch.setattr("jsal_app.gui.launch.launch", lambda source, *_: open_source(source))
+    for line in block.splitlines():
+        program, *arguments = shlex.split(line, comments=True)
+        outcome = CliRunner().invoke(jsal, arguments, catch_exceptions=False)
+        assert (program, outcome.exit_code) == ("jsal", 0), outcome.output
+
+
+@pytest.mark.parametrize("block", blocks("python"))
+def test_code(readers_files, block):
+    assert "assert" in block
+    exec(block, {})
+
+
+def test_links_lead_somewhere():
+    links = [
+        page.parent / link
+        for page, text in PAGES.items()
+        for link in re.findall(r"\]\((?!http)([^)#]+)", text)
+    ]
+    assert links and [link for link in links if not link.exists()] == []
+
+
+@pytest.mark.parametrize("name", PARAMETERS)
+def test_the_table_of_settings_is_true(name):
+    (line,) = re.findall(rf"^\| `{name}` .*", PAGES[ROOT / "docs/tuning.md"], re.MULTILINE)
+    parameter, default = PARAMETERS[name], getattr(Settings(), name)
+    assert f"| {AUTOMATIC if default is None else default} |" in line
+    assert (", ".join(parameter.choices) or f"{parameter.low}–{parameter.high}") in line
