@@ -116,7 +116,7 @@ class Scene:
             record(stages, "Enclosure", np.min(self.cues["enclosure"], axis=0))
 
     def context(self, log_odds: Floats) -> Cues:
-        """What the rest of a first guess says about each cell (Tu and Bai, 2010)."""
+        """What the rest of a first guess says about each cell: "auto-context"."""
         guess = sigmoid(log_odds)
         strongest = grid.relative(guess, 1e-4)
         area = cv2.mean(guess)[0] + 1e-4

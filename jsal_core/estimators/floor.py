@@ -26,12 +26,12 @@ def _contrast_and_step(bgr: Bytes) -> tuple[float, float]:
     count = bgr.size // 3
     contrast = 0.0
     for channel in range(3):
-        total, low, high = 0, 255, 0
+        total, low, high = np.int64(0), np.int64(255), np.int64(0)
         for i in range(count):
             level = np.int64(bgr[3 * i + channel])
             total, low, high = total + level, min(low, level), max(high, level)
         contrast = max(contrast, high - total / count, total / count - low)
-    steps = 0
+    steps = np.int64(0)
     for i in range(bgr.size - 3):
         steps += abs(np.int64(bgr[i + 3]) - np.int64(bgr[i]))
     return contrast, steps / bgr.size
