@@ -84,7 +84,7 @@ class Locator:
             shot = video_map(picture, settings, before.shot if before else None, elapsed, stages)
         saliency = shot.saliency if shot else small_map(picture, settings, stages)
         record(stages, "Final map", saliency)
-        segmentation = segment(saliency, settings)
+        segmentation = segment(saliency, settings, shot.presence if shot else None)
         tracks = before.tracks if before else Tracks(next_id=past.tracks.next_id if past else 1)
         tracks = tracks.advanced(segmentation.regions, elapsed, size, settings.smoothing)
         self._history = _History(time, size, glimpse, tracks, shot)

@@ -1,7 +1,8 @@
 """What the scene looks like behind the object, as far as that has been seen.
 
-A backdrop is float32 (height, width, 4) on the grid: BGR, and the seconds for which each cell has
-been watched with no object on it. It tells a visitor who stands still from the room.
+A backdrop is float32 (height, width, 4) on the grid: BGR summed over the seconds for which each
+cell has been watched with no object on it, and those seconds. It tells a visitor who stands still
+from the room.
 """
 
 import cv2
@@ -9,18 +10,19 @@ import numpy as np
 
 from ..kernels import kernel
 from ..pictures import Floats, Picture
-from .motion_grid import carried
 from .motion import Motion
+from .motion_grid import carried
 
 f32 = np.float32
 
 _HALF_KNOWN = 0.1  # seconds
 _LONGEST_WATCH = 1.0
+_SETTLING = 60.0
 _HALF_CHANGED = 30  # levels, summed over the channels
 
 
 def unseen_backdrop(guide: Picture) -> Floats:
-    return np.dstack((guide, np.zeros(guide.shape[:2], f32)))
+    return np.zeros((*guide.shape[:2], 4), f32)
 
 
 def compare_backdrop(backdrop: Floats, guide: Picture, motion: Motion) -> tuple[Floats, Floats]:
@@ -48,12 +50,14 @@ def _relight_and_compare(
     backdrop: Floats, bgr: Picture, texture: Floats, gain: np.float32, verdicts: Floats
 ) -> None:
     for i in range(texture.size):
-        distance = f32(0)
+        watched = backdrop[4 * i + 3]
+        distance, to_mean = f32(0), f32(1) / (watched + f32(1e-6))
         for channel in range(3):
-            backdrop[4 * i + channel] = level = min(backdrop[4 * i + channel] * gain, f32(255))
-            distance += abs(f32(bgr[3 * i + channel]) - level)
+            total = min(backdrop[4 * i + channel] * gain, f32(255) * watched)
+            backdrop[4 * i + channel] = total
+            distance += abs(f32(bgr[3 * i + channel]) - total * to_mean)
         changed = distance / (distance + f32(_HALF_CHANGED) + f32(2) * texture[i])
-        known = backdrop[4 * i + 3] / (backdrop[4 * i + 3] + f32(_HALF_KNOWN))
+        known = watched / (watched + f32(_HALF_KNOWN))
         verdicts[0, i], verdicts[1, i] = known * changed, known * (f32(1) - changed)
 
 
@@ -61,10 +65,12 @@ def _relight_and_compare(
 def _learn(backdrop: Floats, bgr: Picture, near: Floats, elapsed: np.float32) -> None:
     for i in range(near.size):
         clear = (f32(1) - near[i]) * (f32(1) - near[i])
-        seen = clear * clear * elapsed + f32(1e-6)
+        seen = clear * clear * elapsed if clear > f32(1e-3) else f32(0)
+        # What stays for minutes becomes scenery, as does the gap that a parked car leaves.
+        stale = backdrop[4 * i + 3] * elapsed * f32(1 / _SETTLING)
         watched = backdrop[4 * i + 3] + seen
-        share = seen / watched
+        kept = f32(_LONGEST_WATCH) / max(watched, f32(_LONGEST_WATCH))
         for channel in range(3):
-            level = backdrop[4 * i + channel]
-            backdrop[4 * i + channel] = level + share * (f32(bgr[3 * i + channel]) - level)
-        backdrop[4 * i + 3] = min(watched, f32(_LONGEST_WATCH))
+            total = backdrop[4 * i + channel] * (f32(1) - elapsed * f32(1 / _SETTLING))
+            backdrop[4 * i + channel] = kept * (total + (seen + stale) * f32(bgr[3 * i + channel]))
+        backdrop[4 * i + 3] = kept * watched

@@ -29,18 +29,18 @@ def optical_flow(before: Bytes, after: Bytes) -> Flow:
     """The flow between frames of the same even size, at least 32 pixels each way."""
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     search.setFinestScale(1)
-    search.setPatchStride(5)
+    search.setPatchStride(6)
     search.setGradientDescentIterations(6)
     grid = after.shape[1] // 2, after.shape[0] // 2
     coarse = cv2.resize(search.calc(after, before, None), grid)  # type: ignore[call-overload]
     vectors = np.multiply(coarse.transpose(2, 0, 1), f32(0.5), order="C")
 
-    # DIS's patches blur the object's outline. One Lucas-Kanade step on 3×3 cells restores it.
+    # DIS's patches blur the object's outline. One Lucas-Kanade step on 5×5 cells restores it.
     moved, target = _moved(before, vectors), after.astype(f32)
     gain = cv2.resize(_zone_light(target) / _zone_light(moved), grid)
     sums = _normal_equations(moved, target, gain)
     for plane in sums:
-        cv2.blur(plane, (3, 3), plane)
+        cv2.blur(plane, (5, 5), plane)
     texture = _step(sums.reshape(5, -1), vectors.reshape(2, -1)).reshape(gain.shape)
     return Flow(vectors, gain, texture)
 

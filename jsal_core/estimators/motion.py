@@ -9,7 +9,7 @@ from ..pictures import Bytes, Floats
 from ..upsampling import Smoother
 from .camera_motion import camera_flow
 from .flow import mismatch, optical_flow
-from .motion_grid import peak, typical
+from .motion_grid import peak, ramp, typical
 
 _QUANTIZATION = 0.5  # grey levels of error that even a perfect match leaves
 _SPREAD = 15  # the smoother's strength
@@ -22,21 +22,24 @@ class Motion(NamedTuple):
 
     flow: Floats
     camera: Floats  # the camera's share of `flow`
+    own: Floats  # and the rest of it
     gain: float  # the change of exposure
     activity: float  # 0 when nothing moves beyond doubt, 1 when something plainly does
     moving: Floats  # the evidence, spread up to colour edges, against the frame's strongest
-    speed: Floats  # against the frame's strongest
-    clarity: Floats  # speed against the flow's noise
-    support: Floats  # how much better the flow explains the pixels than the camera does
-    unexplained: Floats  # how badly the flow explains them: high where something is uncovered
+    heading: Floats  # `own`, shortened to under 1 against the frame's fastest
+    misfit: Floats  # how badly the flow explains the pixels: high where something is uncovered
     texture: Floats  # grey levels a pixel
 
 
-def measure_motion(before: Bytes, after: Bytes, smoother: Smoother) -> Motion:
-    """The motion between two grey frames of twice the grid's size; `smoother` is on the grid."""
+def measure_motion(before: Bytes, after: Bytes, smoother: Smoother, looks: Floats) -> Motion:
+    """The motion between two grey frames of twice the grid's size.
+
+    `smoother` and `looks`, the probability from appearance alone, are on the grid.
+    """
     flow = optical_flow(before, after)
-    camera = camera_flow(flow)
-    speed = cv2.magnitude(*(flow.vectors - camera))
+    camera = camera_flow(flow, looks)
+    own = flow.vectors - camera
+    speed = cv2.magnitude(*own)
     if_still = mismatch(before, after, camera, flow.gain)
     if_moving = mismatch(before, after, flow.vectors, flow.gain)
     # Resampling leaves errors in proportion to the texture, even with the right motion.
@@ -49,12 +52,11 @@ def measure_motion(before: Bytes, after: Bytes, smoother: Smoother) -> Motion:
     return Motion(
         flow.vectors,
         camera,
+        own,
         gain=typical(flow.gain),
-        activity=min(max((excess - _FAINT) / (_PLAIN - _FAINT), 0.0), 1.0),
+        activity=ramp(excess, _FAINT, _PLAIN),
         moving=np.maximum(evidence - floor, 0) / (excess + floor + 0.1),
-        speed=speed / (speed + (2 * top * top + 0.05)),
-        clarity=speed / (speed + (4 * typical(speed) + 0.1)),
-        support=support,
-        unexplained=if_moving / (if_moving + 2.5 * noise),
+        heading=own / (speed + (2 * top * top + 0.05)),
+        misfit=if_moving / (if_moving + 2.5 * noise),
         texture=flow.texture,
     )

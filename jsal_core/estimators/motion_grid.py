@@ -52,3 +52,8 @@ def coarse(values: Floats, reach: int) -> Floats:
 def peak(values: Floats) -> float:
     """The highest mean over an area the size of a small object, which a speck cannot set."""
     return cv2.minMaxLoc(coarse(values, 3))[1]
+
+
+def ramp(value: float, low: float, high: float) -> float:
+    """0 up to `low`, rising evenly to 1 at `high`."""
+    return min(max((value - low) / (high - low), 0.0), 1.0)

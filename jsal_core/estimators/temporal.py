@@ -6,7 +6,7 @@ itself alive.
 """
 
 from collections.abc import Callable
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from math import expm1
 from pathlib import Path
 from typing import NamedTuple
@@ -14,14 +14,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..pictures import Floats, Picture, Size, size_of
+from ..pictures import Floats, Picture, size_of
 from ..stages import Stages, record
 from ..upsampling import Smoother
 from .backdrop import compare_backdrop, learn_backdrop, unseen_backdrop
 from .barrier import barrier_distance
 from .combiner import Combiner, sigmoid
-from .motion_grid import carried, centred, coarse, peak
 from .motion import Motion
+from .motion_grid import carried, coarse, peak, ramp
 from .palette import BINS, Palette
 
 f32 = np.float32
@@ -33,26 +33,32 @@ WEIGHTS_FILE = Path(__file__).with_name("video_weights.npz")
 
 # How long things are remembered, in seconds.
 _BRIEF = 0.15
+_STEADY = 0.4
 _LASTING = 1.0
 
+_ARRIVAL = 0.6  # an object in front of a known backdrop counts as this much motion
+_TRACE = 1e-6  # added to what fades, since arithmetic on ever smaller floats grows slow
 _DOUBTED, _TRUSTED = 0.1, 0.3  # peaks of remembered motion
+
+_ALL, _MOVING, _LOOKS, _BOTH, _OBJECT, _NEAR = range(6)  # the cells that a colour tally counts
 
 
 class Memory(NamedTuple):
     """What the shot has shown so far. Its arrays are never written to."""
 
     maps: Floats  # (height, width, 4): motion, appearance, the recent and the lasting guess
-    colours: Floats  # (4, BINS): tallies of all cells, moving ones, the object and its surround
+    courses: Floats  # (height, width, 4): mean velocity (two), mean speed, mean misfit of the flow
+    colours: Floats  # (6, BINS): running tallies, in the rows named above
     backdrop: Floats
     age: float = 0.0  # seconds
     active_age: float = 0.0  # those of them in which something moved
-    panning: float = 0.0  # 0 for a fixed camera, towards 1 for a moving one
+    proof: float = 0.0  # 0 while no object in view has been seen to move, 1 when one has
 
     @classmethod
     def first(cls, guide: Picture, looks: Floats) -> "Memory":
         nothing = np.zeros_like(looks)
         maps = cv2.merge((nothing, looks, nothing, nothing))
-        return cls(maps, np.zeros((4, BINS), f32), unseen_backdrop(guide))
+        return cls(maps, np.zeros_like(maps), np.zeros((6, BINS), f32), unseen_backdrop(guide))
 
 
 class Observation(NamedTuple):
@@ -73,82 +79,138 @@ def infer(
     stages: Stages | None = None,
 ) -> tuple[Floats, Memory]:
     """Each cell's probability of being object, and the memory for the next frame."""
-    guide, smoother, looks, motion, elapsed, retuned = seen
-    grid, palette = size_of(guide), Palette(guide)
-    age, active = memory.age + elapsed, elapsed * motion.activity
-    brief, lasting = _share(elapsed, age, _BRIEF), _share(elapsed, age, _LASTING)
-    moved, calm_looks, recent, lasted = cv2.split(carried(memory.maps, motion.flow))
-    colours = memory.colours * f32(1 - lasting)
-    backdrop, (changed, unchanged) = compare_backdrop(memory.backdrop, guide, motion)
-    pan = float(np.abs(motion.camera[:, ::8, ::8]).mean()) * 1.5 / max(elapsed, 1e-3)
-    panning = memory.panning + lasting * (pan / (pan + 2) - memory.panning)
+    frame = _Inference(memory, seen)
+    guess = combiners[0](frame.first_cues())
+    estimate = combiners[1](frame.second_cues(guess))
+    probability = cv2.addWeighted(estimate, frame.trust, frame.looks, 1 - frame.trust, 0)
+    record(stages, "Motion", seen.motion.moving)
+    record(stages, "Remembered motion", frame.moved)
+    record(stages, "Change from backdrop", frame.changed)
+    record(stages, "Guess with motion", guess)
+    record(stages, "Object's colours", frame.object_colour)
+    return probability, frame.remembered(probability)
 
-    # What the flow cannot explain was not there before, so its past is someone else's.
-    uncovered = 0.5 * np.square(cv2.blur(motion.unexplained, (3, 3)))
-    # Motion is forgotten only while something moves: an object that stops stays the object.
-    pace = _share(active, memory.active_age + active + 0.01, _BRIEF)
-    moved += np.maximum(uncovered, pace) * (motion.moving - moved)
-    calm_looks += np.maximum(uncovered, 1 if retuned else brief) * (looks - calm_looks)
-    trust = min(max((peak(moved) - _DOUBTED) / (_TRUSTED - _DOUBTED), 0.0), 1.0)
 
-    strongly_moved = moved * moved
-    colours[0] += lasting * palette.tally(np.ones_like(moved))
-    colours[1] += lasting * palette.tally(strongly_moved)
-    agreement = (_dot(strongly_moved, calm_looks) + 0.1) / (_dot(moved, moved) + 0.1)
-    enclosed = barrier_distance(cv2.resize(moved, None, fx=0.5, fy=0.5)[None])[0]
-    moving_colour = palette.paint(np.sqrt(colours[1] / (colours[0] + 2)))
-    cues = {
-        "moving": motion.moving,
-        "speed": motion.speed,
-        "clarity": motion.clarity,
-        "support": motion.support,
-        "unexplained": motion.unexplained,
-        "activity": np.full_like(moved, motion.activity),
-        "moved": moved,
-        "enclosed": cv2.resize(enclosed, grid),
-        "moving colour": cv2.blur(moving_colour, (5, 5)),
-        "common colour": palette.paint(np.log(colours[0] + 3) / 6),
-        "off centre": _off_centre(grid),
-        "looks": calm_looks,
-        "looks if it moves": calm_looks * agreement,
-        "looks if fixed": calm_looks * (agreement * (1 - panning)),
-        "looks if quiet": calm_looks * (1 - trust),
-    }
-    guess = combiners[0](cues)
+class _Inference:
+    """A copy of the memory, carried along the flow to one frame and brought up to date with it."""
 
-    relative = guess / (peak(guess) + 0.1)
-    recent += np.maximum(uncovered, brief) * (relative - recent)
-    lasted += np.maximum(uncovered, lasting) * (relative - lasted)
-    near = np.abs(coarse(recent * recent, 7))
-    near = cv2.resize(np.sqrt(near / (near.max() + 0.02)), grid)
-    inside = near * np.clip(2 * relative - 0.5, 0, 1)
-    colours[2] += lasting * palette.tally(inside)
-    colours[3] += lasting * palette.tally(near - inside)
-    object_colour = palette.paint((colours[2] + 0.2) / (colours[2] + colours[3] + 1))
-    cues = {
-        "guess": guess,
-        "moving": motion.moving,
-        "unexplained": motion.unexplained,
-        "looks": calm_looks,
-        "recent": smoother.upsample(recent, 30),
-        "lasted": lasted,
-        "near": near,
-        "object colour": object_colour,
-        "object colour around": cv2.blur(object_colour, (5, 5)),
-        "object colour near": smoother.upsample(object_colour * near, 10),
-        "changed": changed,
-        "unchanged": unchanged,
-    }
-    probability = cv2.addWeighted(combiners[1](cues), trust, calm_looks, 1 - trust, 0)
-    learn_backdrop(backdrop, guide, probability, elapsed)
+    def __init__(self, memory: Memory, seen: Observation) -> None:
+        self.seen = seen
+        motion, elapsed = seen.motion, seen.elapsed
+        self.age = memory.age + elapsed
+        self.active_age = memory.active_age + elapsed * motion.activity
+        self.moved, self.looks, self.recent, self.lasted = cv2.split(
+            carried(memory.maps, motion.flow)
+        )
+        self.across, self.down, self.speed, self.misfit = cv2.split(
+            carried(memory.courses, motion.flow)
+        )
+        self.backdrop, (self.changed, self.unchanged) = compare_backdrop(
+            memory.backdrop, seen.guide, motion
+        )
+        self.palette = Palette(seen.guide)
+        self.colours = memory.colours * f32(1 - self._share(_LASTING)) + f32(_TRACE)
+        # What the flow cannot explain was not there before, so its past is someone else's.
+        self.uncovered = 0.8 * np.square(cv2.blur(motion.misfit, (3, 3)))
 
-    record(stages, "Motion", motion.moving)
-    record(stages, "Remembered motion", moved)
-    record(stages, "First guess", guess)
-    record(stages, "Object's colours", object_colour)
-    record(stages, "Change from backdrop", changed)
-    maps = cv2.merge((moved, calm_looks, recent, lasted))
-    return probability, Memory(maps, colours, backdrop, age, memory.active_age + active, panning)
+        # Motion fades where the backdrop shows again, and lasts where a guest still hides it.
+        self.moved *= 1 - self._share(_STEADY) * np.square(np.square(self.unchanged))
+        arrived = self.changed * np.minimum(self.recent, 1)
+        np.maximum(self.moved, _ARRIVAL * arrived + _TRACE, out=self.moved)
+        self._renew(self.moved, motion.moving, self._active_share(_BRIEF))
+        self._renew(self.looks, seen.looks, 1.0 if seen.retuned else self._share(_BRIEF))
+        steady = self._active_share(_STEADY)
+        for mean, newest in zip((self.across, self.down), motion.heading, strict=True):
+            cv2.accumulateWeighted(newest, mean, steady)
+        cv2.accumulateWeighted(cv2.magnitude(*motion.heading), self.speed, steady)
+        cv2.accumulateWeighted(motion.misfit, self.misfit, self._share(_LASTING))
+        self.trust = ramp(peak(self.moved), _DOUBTED, _TRUSTED)
+
+    def first_cues(self) -> Cues:
+        """What moves, how steadily, and how well that agrees with what stands out."""
+        motion, moved, looks = self.seen.motion, self.moved, self.looks
+        grid, paint = size_of(moved), self.palette.paint
+        strongly_moved, both = moved * moved, moved * looks
+        self.counts = self._learn_colours(_ALL, np.ones_like(moved)) + 2
+        moving_colour = paint(np.sqrt(self._learn_colours(_MOVING, strongly_moved) / self.counts))
+        enclosed = barrier_distance(cv2.resize(moved, None, fx=0.5, fy=0.5)[None])[0]
+        progress = cv2.blur(cv2.magnitude(self.across, self.down), (5, 5))
+        agreement = (_total(strongly_moved * looks) + 0.1) / (_total(strongly_moved) + 0.1)
+        return {
+            "moving": motion.moving,
+            "enclosed by motion": cv2.resize(enclosed, grid),
+            # Water and leaves move to and fro, and no flow fits them; an object keeps its course.
+            "steady course": progress / (cv2.blur(self.speed, (5, 5)) + 0.05),
+            "misfit": motion.misfit,
+            "misfit around": cv2.resize(coarse(self.misfit, 3), grid),
+            "misfit overall": np.full_like(moved, _total(self.misfit) / moved.size),
+            "motion overall": np.full_like(moved, _total(moved) / moved.size),
+            "looks": np.sqrt(np.abs(looks)),
+            "looks and moves": np.sqrt(np.abs(both)),
+            "looks agree": np.full_like(moved, agreement),
+            "moving colour": cv2.blur(moving_colour, (5, 5)),
+            "likely colour": paint(np.sqrt(self._learn_colours(_BOTH, both) / self.counts)),
+            "common colour": paint(np.log(self.counts)),
+            "backdrop changed": self.changed,
+            "backdrop unchanged": self.unchanged,
+        }
+
+    def second_cues(self, guess: Floats) -> Cues:
+        """What is like the guessed object: in place, in colour and in the way it moves."""
+        motion, smoother = self.seen.motion, self.seen.smoother
+        grid, paint = size_of(guess), self.palette.paint
+        guess = guess / (peak(guess) + 0.1)
+        self._renew(self.recent, guess, self._share(_BRIEF))
+        self._renew(self.lasted, guess, self._share(_LASTING))
+        core = self.recent * self.recent
+        near = np.abs(coarse(core, 7))
+        near = cv2.resize(np.sqrt(near / (near.max() + 0.02)), grid)
+        inside = self._learn_colours(_OBJECT, near * np.clip(2 * guess - 0.5, 0, 1))
+        self.object_colour = paint((inside + 0.2) / (self._learn_colours(_NEAR, near) + 1))
+        return {
+            "guess": cv2.blur(guess, (5, 5)),
+            "recent guess": smoother.upsample(self.recent, 30),
+            "recent guess around": cv2.resize(coarse(self.recent, 3), grid),
+            "lasting guess": self.lasted,
+            "near": near,
+            "object colour": paint(np.sqrt(inside / self.counts)),
+            "object colour near": smoother.upsample(self.object_colour * near, 10),
+            "object colour around": cv2.resize(coarse(self.object_colour, 3), grid),
+            "looks by colour": paint(self._learn_colours(_LOOKS, self.looks) / self.counts),
+            "moves alike": _moves_alike(motion.own, core),
+            "moving": motion.moving,
+            "misfit": motion.misfit,
+            "backdrop changed": self.changed,
+            "backdrop unchanged": self.unchanged,
+        }
+
+    def remembered(self, probability: Floats) -> Memory:
+        learn_backdrop(self.backdrop, self.seen.guide, probability, self.seen.elapsed)
+        return Memory(
+            cv2.merge((self.moved, self.looks, self.recent, self.lasted)),
+            cv2.merge((self.across, self.down, self.speed, self.misfit)),
+            self.colours,
+            self.backdrop,
+            self.age,
+            self.active_age,
+            ramp(peak(self.moved * probability), _DOUBTED, _TRUSTED),
+        )
+
+    def _share(self, span: float) -> float:
+        """This frame's weight in a mean that fades over `span` seconds and began with the shot."""
+        return expm1(-self.seen.elapsed / span) / expm1(-(self.age + 1e-9) / span)
+
+    def _active_share(self, span: float) -> float:
+        """Likewise, by a clock that runs only while something moves: what stops is remembered."""
+        active = self.seen.elapsed * self.seen.motion.activity
+        return expm1(-active / span) / expm1(-(self.active_age + 0.01) / span)
+
+    def _renew(self, mean: Floats, newest: Floats, share: float) -> None:
+        mean += np.maximum(self.uncovered, share) * (newest - mean)
+
+    def _learn_colours(self, row: int, weights: Floats) -> Floats:
+        self.colours[row] += self._share(_LASTING) * self.palette.tally(weights)
+        return self.colours[row]
 
 
 @cache
@@ -166,15 +228,13 @@ def combine(combiner: Combiner, cues: Cues) -> Floats:
     return sigmoid(combiner.log_odds(np.array(list(cues.values()))))
 
 
-def _share(elapsed: float, age: float, span: float) -> float:
-    """The newest frame's weight in a mean that fades over `span` and began `age` ago."""
-    return expm1(-elapsed / span) / min(expm1(-age / span), -1e-300)
+def _moves_alike(own: Floats, weights: Floats) -> Floats:
+    """From -1 where a cell moves with the camera to 1 where it moves with the weighted cells."""
+    mass = _total(weights) + 1e-3
+    across, down = (plane - _total(plane * weights) / mass for plane in own)
+    from_camera, from_object = cv2.magnitude(*own), cv2.magnitude(across, down)
+    return (from_camera - from_object) / (from_camera + from_object + 0.1)
 
 
-def _dot(first: Floats, second: Floats) -> float:
-    return float(np.vdot(first, second))
-
-
-@lru_cache(maxsize=4)
-def _off_centre(grid: Size) -> Floats:
-    return np.square(centred(grid)).sum(axis=0)
+def _total(values: Floats) -> float:
+    return float(values.sum())

@@ -15,20 +15,22 @@ Labels = NDArray[Any]  # int32 (height, width)
 
 _MOST_REGIONS = 8
 _LONGEST_SIDE = 160  # a larger map is shrunk for labelling; its edges are sub-pixel all the same
-_FAINTEST_CUT = 24  # the automatic cut never goes lower, so a nearly empty map has no region
+# The automatic cut never goes lower than these, so that a nearly empty map has no region.
+_FAINTEST_CUT = 24  # of a normalized map
+_LEAST_LIKELY = 80  # of a map of probabilities
 
 
 class Region(NamedTuple):
     """One or more connected parts of the map above the cut."""
 
-    mass: float  # summed saliency, as a share of an all-white map's
+    mass: float  # summed saliency times presence, as a share of an all-white map's
     area: float  # as a share of the map's
     edges: Edges
     labels: tuple[int, ...]
 
     @property
     def score(self) -> float:
-        """Mean saliency, 0..1."""
+        """Mean saliency times presence, 0..1."""
         return min(self.mass / self.area, 1.0)
 
     def joined(self, other: "Region") -> "Region":
@@ -57,36 +59,44 @@ class Segmentation(NamedTuple):
         return resized(alone, size) > self.level
 
 
-def segment(saliency: Bytes, settings: Settings) -> Segmentation:
-    """Cut the map at `settings.threshold`, or else at Otsu's level, and measure its regions."""
+def segment(saliency: Bytes, settings: Settings, presence: float | None = None) -> Segmentation:
+    """Cut the map at `settings.threshold`, or else at Otsu's level, and measure its regions.
+
+    `presence`, in 0..1, comes with a map of probabilities: the belief that it shows anything.
+    """
     small = resized(saliency, limited(size_of(saliency), _LONGEST_SIDE))
-    level = _level(small, settings.threshold)
+    level = _level(small, settings.threshold, _FAINTEST_CUT if presence is None else _LEAST_LIKELY)
+    belief = 1.0 if presence is None else presence
     above = cv2.threshold(small, level, 1, cv2.THRESH_BINARY)[1]
     count, labels = cv2.connectedComponents(above)
     measures = _measure(small, labels, count, level).tolist()
     regions = [
-        Region(mass, area, (left, top, right, bottom), (label,))
+        Region(mass * belief, area, (left, top, right, bottom), (label,))
         for label, (mass, area, left, top, right, bottom) in enumerate(measures)
-        if area >= settings.min_area and label
+        if area >= settings.min_area and label and belief >= 0.5
     ]
     regions.sort(reverse=True)
     return Segmentation(saliency, level, labels, regions[:_MOST_REGIONS])
 
 
-def overlap(first: Edges, second: Edges) -> tuple[float, float]:
-    """The boxes' intersection as a share of their union, and as a share of the first box."""
-    across = min(first[2], second[2]) - max(first[0], second[0])
-    down = min(first[3], second[3]) - max(first[1], second[1])
-    if across <= 0 or down <= 0:
+def overlap(first: Edges, second: Edges, margin: float) -> tuple[float, float]:
+    """The intersection of two boxes, each grown by `margin` all round, as a share of their union
+    and as a share of the first."""
+    left, top, right, bottom = first
+    grown = 2 * margin
+    if left > second[2] + grown or right < second[0] - grown:
         return 0.0, 0.0
-    shared, own = across * down, (first[2] - first[0]) * (first[3] - first[1])
-    return shared / (own + (second[2] - second[0]) * (second[3] - second[1]) - shared), shared / own
+    across = min(right, second[2]) - max(left, second[0]) + grown
+    shared = across * max(min(bottom, second[3]) - max(top, second[1]) + grown, 0.0)
+    own = (right - left + grown) * (bottom - top + grown)
+    other = (second[2] - second[0] + grown) * (second[3] - second[1] + grown)
+    return shared / (own + other - shared), shared / own
 
 
-def _level(saliency: Bytes, threshold: float | None) -> int:
+def _level(saliency: Bytes, threshold: float | None, lowest: int) -> int:
     if threshold is not None:
         return int(threshold * 255)
-    return max(int(cv2.threshold(saliency, 0, 1, cv2.THRESH_OTSU)[0]), _FAINTEST_CUT)
+    return max(int(cv2.threshold(saliency, 0, 1, cv2.THRESH_OTSU)[0]), lowest)
 
 
 @kernel

@@ -11,17 +11,19 @@ from .steadying import SteadyBox
 
 # Times are in seconds.
 _PROBATION = 0.12  # a newcomer beside known objects must last this long to get an id
-_SHOWN_UNSEEN = 0.3  # a lost object is still reported for this long,
+_SHOWN_UNSEEN = 0.4  # a lost object is still reported for this long,
 _REMEMBERED = 1.5  # and can get its id back for this long
 _STRENGTH_TIME = 0.4
 _LONGEST_SPLIT = 0.6  # parts that stay apart for longer are separate objects
 _TRAIL = 1.0
 _TRAIL_STEP = 0.015
 
-_TAKEOVER = 1.8  # how many times stronger than the main object a rival must grow
+_TAKEOVER = 2.0  # how many times stronger than the main object a rival must grow
 _LEAST_OVERLAP = 0.05
-_INSIDE = 0.7  # the share of a part's box that must lie in its object's
+_INSIDE = 0.6  # the share of a part's box that must lie in its object's
 _MOST_TRACKS = 12
+_STRAYING = 0.5  # shares of the picture a second by which an object may leave its course
+_FURTHEST_STRAY = 0.08
 
 
 class Track(NamedTuple):
@@ -39,6 +41,11 @@ class Track(NamedTuple):
     trail: tuple[tuple[int, int], ...] = ()
     trail_ages: tuple[float, ...] = ()  # the track's age at each point of the trail
 
+    @property
+    def shown(self) -> bool:
+        """Whether to report it. What was only glimpsed is not believed in for long."""
+        return self.id > 0 and self.unseen <= min(_SHOWN_UNSEEN, self.age / 4)
+
 
 class Tracks(NamedTuple):
     """All that is known of the objects after one frame. Immutable."""
@@ -48,7 +55,7 @@ class Tracks(NamedTuple):
 
     def reported(self, followed: int | None) -> list[Track]:
         """The objects to show, the main one first. Following changes nothing but this list."""
-        shown = [t for t in self.tracks if t.id and (t.unseen <= _SHOWN_UNSEEN or t.id == followed)]
+        shown = [t for t in self.tracks if t.shown or 0 < t.id == followed]
         if followed is not None:
             shown.sort(key=lambda track: track.id != followed)
         return shown
@@ -58,14 +65,14 @@ class Tracks(NamedTuple):
     ) -> "Tracks":
         """The tracks `elapsed` seconds later, in a frame of `size` that has these regions."""
         predictions = [track.steady.predicted(elapsed) for track in self.tracks]
-        found, newcomers = _assigned(self.tracks, predictions, regions)
+        found, newcomers = _assigned(self.tracks, predictions, regions, elapsed)
         tracks = []
         for index, (track, predicted) in enumerate(zip(self.tracks, predictions, strict=True)):
             if index in found:
                 tracks.append(_seen(track, predicted, found[index], elapsed, size, smoothing))
             elif track.id and track.unseen + elapsed <= _REMEMBERED and _in_view(predicted):
                 tracks.append(_missed(track, predicted, elapsed, size))
-        alone = not any(track.id and track.unseen <= _SHOWN_UNSEEN for track in tracks)
+        alone = not any(track.shown for track in tracks)
         tracks += [_born(region, size, alone) for region in newcomers]
         next_id = self.next_id
         for index, track in enumerate(tracks):
@@ -78,21 +85,22 @@ class Tracks(NamedTuple):
 
 
 def _rank(track: Track, main_id: int | None) -> tuple[bool, float]:
-    shown = track.id > 0 and track.unseen <= _SHOWN_UNSEEN
-    return shown, track.strength * (_TAKEOVER if track.id == main_id else 1)
+    return track.shown, track.strength * (_TAKEOVER if track.id == main_id else 1)
 
 
 def _assigned(
-    tracks: tuple[Track, ...], predictions: list[SteadyBox], regions: list[Region]
+    tracks: tuple[Track, ...], predictions: list[SteadyBox], regions: list[Region], elapsed: float
 ) -> tuple[dict[int, Region], list[Region]]:
     """The region of each track that has one, by the track's index, and the regions left over."""
     pairs = []
-    for index, predicted in enumerate(predictions):
+    for index, (track, predicted) in enumerate(zip(tracks, predictions, strict=True)):
+        doubt = min(_STRAYING * (track.unseen + elapsed), _FURTHEST_STRAY)
         for place, region in enumerate(regions):
-            iou, inside = overlap(region.edges, predicted.edges)
+            iou, inside = overlap(region.edges, predicted.edges, doubt)
             if iou >= _LEAST_OVERLAP or inside >= _INSIDE:
-                # Weighted by strength, so that a fragment's track cannot steal the whole object.
-                pairs.append((iou * tracks[index].strength, inside, index, place))
+                # Weighted, so that an object's id stays with its bulk and not with a fragment.
+                fit = iou * iou * min(track.strength, region.mass)
+                pairs.append((fit, inside, index, place))
     pairs.sort(reverse=True)
     found: dict[int, Region] = {}
     free = dict(enumerate(regions))
