@@ -93,7 +93,7 @@ def frames() -> Iterator[Picture]:
 def main() -> None:
     with av.open(Path(__file__).with_name("demo.mp4"), "w") as file:
         stream = file.add_stream("libx264", RATE, {"preset": "veryslow", "crf": "23", "g": "90"})
-        stream.width, stream.height = WIDTH, HEIGHT
+        stream.codec_context.width, stream.codec_context.height = WIDTH, HEIGHT
         for picture in frames():
             file.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
         file.mux(stream.encode())

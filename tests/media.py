@@ -38,15 +38,15 @@ def write_video(
     pictures = [scene(index) for index in range(2 * RATE)] if pictures is None else pictures
     with av.open(f"file:{path}", "w", options=muxer or {}) as file:
         stream = file.add_stream(codec, RATE, {"g": "12"})
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.bit_rate = 2_000_000
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+        stream.codec_context.bit_rate = 2_000_000
         if times is not None:
             stream.codec_context.time_base = Fraction(1, 1000)
         if prepare:
             prepare(stream)
         if sound:
             audio = file.add_stream(sound, 48000, layout="mono")
-            audio.bit_rate = 96000
+            audio.codec_context.bit_rate = 96000
             clock = np.arange(48000 * len(pictures) // RATE) / 48000
             beep = np.sin(2 * np.pi * 880 * clock) * ((clock >= 1) & (clock < 1.2)) * 20000
             samples = av.AudioFrame.from_ndarray(beep.astype(np.int16)[None], "s16", "mono")

@@ -95,7 +95,7 @@ def test_interlaced_frames_lose_their_combing(tmp_path):
 
 def test_ten_bit_hdr_is_not_washed_out(tmp_path):
     def tag(stream):
-        stream.pix_fmt = "yuv420p10le"
+        stream.codec_context.pix_fmt = "yuv420p10le"
         stream.codec_context.options = {"x264-params": "transfer=smpte2084:colorprim=bt2020"}
 
     paper_white = np.full((64, 64, 3), 148, np.uint8)  # 58% of the PQ signal

@@ -53,7 +53,7 @@ class VideoWriter:
         with self._reporting():
             if self._container is None:
                 self._open(size_of(picture), time)
-            fitted = _fitted(picture, (self._stream.width, self._stream.height))
+            fitted = _fitted(picture, self._size)
             frame = self._reformatter.reformat(
                 av.VideoFrame.from_numpy_buffer(fitted, "bgr24"),
                 format="yuv420p",
@@ -83,7 +83,7 @@ class VideoWriter:
         rate = Fraction(self._rate).limit_denominator(1001) or 1
         self._stream = self._container.add_stream("libx264", rate, dict(ENCODER_OPTIONS))
         codec = self._stream.codec_context
-        codec.width, codec.height = (side + side % 2 for side in size)
+        codec.width, codec.height = self._size = size[0] + size[0] % 2, size[1] + size[1] % 2
         codec.time_base = self._time_base
         codec.thread_type = "FRAME"
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
