@@ -25,7 +25,7 @@ class Plot(pyqtgraph.PlotWidget):  # type: ignore[misc]
         return self.minimumSize()
 
     def add_note(self, text: str, x: float, y: float) -> None:
-        note = pyqtgraph.TextItem(text, "#888", anchor=(0.5, 1.1))
+        note = pyqtgraph.TextItem(text, ORANGE, anchor=(0.5, 1.1))
         note.setPos(x, y)
         self.addItem(note)
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
     QLabel,
-    QPushButton,
+    QRadioButton,
     QSlider,
     QVBoxLayout,
 )
@@ -28,7 +28,10 @@ class SettingsPanel(Panel):
 
         layout = QVBoxLayout(self)
         layout.setSpacing(3)
-        layout.addLayout(row(*self.methods.values()))
+        methods = row(*self.methods.values())
+        methods.setSpacing(14)
+        methods.addStretch()
+        layout.addLayout(methods)
         self._add_rows(layout, "", [n for n in self.rows if PARAMETERS[n].symbol])
         self._add_rows(layout, "Box", [n for n in self.rows if PARAMETERS[n].shapes_box])
         layout.addWidget(_heading("View"))
@@ -43,10 +46,8 @@ class SettingsPanel(Panel):
         session.request_changed.connect(self._refresh)
         self._refresh()
 
-    def _method_button(self, name: str) -> QPushButton:
-        control = named(QPushButton(name.title()), f"{name} method", PARAMETERS["method"].help)
-        control.setCheckable(True)
-        control.setAutoExclusive(True)
+    def _method_button(self, name: str) -> QRadioButton:
+        control = named(QRadioButton(name.title()), f"{name} method", PARAMETERS["method"].help)
         control.clicked.connect(lambda: self.session.tune(method=name))
         return control
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QMouseEvent
-from PySide6.QtWidgets import QSlider, QStyle, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QSlider, QStyle, QToolButton, QWidget
 
 from .session import Session
 from .widgets import named, plain_label, row
@@ -27,8 +27,8 @@ class Transport(QWidget):
         """`actions` are previous frame, play, next frame and loop."""
         super().__init__()
         self._session = session
-        buttons = [named(QToolButton(), action.text()) for action in actions]
-        for control, action in zip(buttons, actions, strict=True):
+        buttons = [named(QToolButton(), action.text()) for action in actions[:3]]
+        for control, action in zip(buttons, actions, strict=False):
             control.setDefaultAction(action)
             control.setAutoRaise(True)
         # Play and Pause differ in width, and the timeline should not shift under the pointer.
@@ -36,9 +36,13 @@ class Transport(QWidget):
         self.timeline = named(Timeline(Qt.Orientation.Horizontal), "Timeline")
         self.timeline.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.timeline.valueChanged.connect(session.seek)
+        loop = named(QCheckBox("Loop"), "Loop")
+        loop.setChecked(actions[3].isChecked())
+        loop.clicked.connect(actions[3].trigger)
+        actions[3].toggled.connect(loop.setChecked)
         self.position = plain_label()
         self.position.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        layout = row(*buttons[:3], self.timeline, self.position, buttons[3], stretch=self.timeline)
+        layout = row(*buttons, self.timeline, self.position, loop, stretch=self.timeline)
         layout.setContentsMargins(6, 2, 6, 2)
         self.setLayout(layout)
         session.state_changed.connect(self._refresh_range)
