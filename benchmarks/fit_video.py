@@ -33,10 +33,10 @@ from staged_video import Footage, retold, sitter, visitor
 f32 = np.float32
 
 FOLDS = 5
-SITTERS, VISITORS = 90, 60
-SITTER_WEIGHT, VISITOR_WEIGHT = 0.3, 0.15  # against a real sequence
+SITTERS, VISITORS = 90, 90
+SITTER_WEIGHT, VISITOR_WEIGHT = 0.25, 0.15  # against a real sequence
 CELLS = 192  # drawn from each frame
-UNITS = 12
+UNITS = 8
 STEPS = 3000
 BATCH = 12  # frames
 LEARNING_RATE = 0.03

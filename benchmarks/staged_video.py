@@ -80,9 +80,16 @@ def visitor(still: Still, other: Still, random: np.random.Generator) -> Footage:
     picture, mask = _reframed(other, random)
     size = mask.shape[::-1]
     backdrop = (picture if random.random() < 0.4 else _emptied(picture, mask)).astype(np.float32)
+    camouflaged = random.random() < 0.35
+    if camouflaged:  # one pattern all over, so that only motion tells
+        backdrop = np.tile(picture[:72, :80], (4, 5, 1))[: size[1], : size[0]].astype(np.float32)
+        backdrop += cv2.resize(random.normal(0, 12, (40, 60)), size)[..., None]
     walkers = []
     for source in (still, other)[: random.choice([1, 2], p=[0.75, 0.25])]:
         figure = _cut_out(source, random.uniform(0.15, 0.5) * size[1])
+        if camouflaged:
+            pattern = np.pad(backdrop[::-1], [(0, side) for side in (*figure.shape[:2], 0)], "wrap")
+            figure[..., :3] = pattern[: len(figure), : figure.shape[1]] * figure[..., 3:]
         goal = random.uniform(0.2, 0.8, 2) * size
         heading = random.uniform(0, 2 * np.pi)
         velocity = (

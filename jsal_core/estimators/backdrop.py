@@ -17,7 +17,7 @@ f32 = np.float32
 
 _HALF_KNOWN = 0.1  # seconds
 _LONGEST_WATCH = 1.0
-_SETTLING = 60.0
+_SETTLING = 60.0  # seconds over which even a covered cell is relearnt
 _HALF_CHANGED = 30  # levels, summed over the channels
 
 

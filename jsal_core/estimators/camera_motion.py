@@ -8,7 +8,7 @@ from ..pictures import Floats, Size, size_of
 from .flow import Flow
 from .motion_grid import centred
 
-_ROUNDS = 4
+_ROUNDS = 3
 _SAMPLED = np.s_[..., 1::4, 1::4]
 _QUANTILES = (np.arange(255) + 0.5) / 255
 _RIDGE = np.diag([1e-3] * 3 + [3] * 3)  # the surface bends only on good evidence

@@ -44,8 +44,10 @@ def measure_motion(before: Bytes, after: Bytes, smoother: Smoother, looks: Float
     if_moving = mismatch(before, after, flow.vectors, flow.gain)
     # Resampling leaves errors in proportion to the texture, even with the right motion.
     noise = 0.05 * flow.texture + (typical(if_still) + _QUANTIZATION)
-    # Flow is believed only where the pixels bear it out. On a flat wall it is large and idle.
+    # Flow is believed only where it explains more than noise. On a flat wall it is large and idle.
     support = np.maximum(if_still - if_moving, 0) / (if_still + if_moving + noise)
+    contrast = np.square(flow.texture / noise)
+    support *= contrast / (contrast + 1)
     evidence = smoother.upsample(np.sqrt(speed * support), _SPREAD)
     floor, top = typical(evidence), peak(evidence)
     excess = max(top - floor, 0.0)
@@ -54,7 +56,7 @@ def measure_motion(before: Bytes, after: Bytes, smoother: Smoother, looks: Float
         camera,
         own,
         gain=typical(flow.gain),
-        activity=ramp(excess, _FAINT, _PLAIN),
+        activity=ramp(excess - floor, _FAINT, _PLAIN),
         moving=np.maximum(evidence - floor, 0) / (excess + floor + 0.1),
         heading=own / (speed + (2 * top * top + 0.05)),
         misfit=if_moving / (if_moving + 2.5 * noise),

@@ -1,8 +1,8 @@
 """From one frame's motion and appearance, and the memory of earlier ones, to the object.
 
 A first guess joins motion with appearance. The object's colours and place are learnt from that
-guess, and give the final map. The final map feeds only the backdrop, so a mistake does not keep
-itself alive.
+guess, and give the final map. That map is not fed back, except to say where the backdrop can be
+seen, so that a mistake does not keep itself alive.
 """
 
 from collections.abc import Callable
@@ -37,6 +37,7 @@ _STEADY = 0.4
 _LASTING = 1.0
 
 _ARRIVAL = 0.6  # an object in front of a known backdrop counts as this much motion
+_OUTLINE = 5  # grey levels a pixel
 _TRACE = 1e-6  # added to what fades, since arithmetic on ever smaller floats grows slow
 _DOUBTED, _TRUSTED = 0.1, 0.3  # peaks of remembered motion
 
@@ -186,6 +187,8 @@ class _Inference:
 
     def remembered(self, probability: Floats) -> Memory:
         learn_backdrop(self.backdrop, self.seen.guide, probability, self.seen.elapsed)
+        # The patch that a departed object leaves in the memory has no edges in the picture.
+        outlined = np.square(np.minimum(self.seen.motion.texture * f32(1 / _OUTLINE), 1))
         return Memory(
             cv2.merge((self.moved, self.looks, self.recent, self.lasted)),
             cv2.merge((self.across, self.down, self.speed, self.misfit)),
@@ -193,7 +196,7 @@ class _Inference:
             self.backdrop,
             self.age,
             self.active_age,
-            ramp(peak(self.moved * probability), _DOUBTED, _TRUSTED),
+            ramp(peak(self.moved * probability * outlined), _DOUBTED, _TRUSTED),
         )
 
     def _share(self, span: float) -> float:

@@ -23,7 +23,8 @@ _PRESENCE_TIME = 0.15  # seconds
 
 _SETTLED = 1.0  # seconds without change after which the map is held
 _FAINTEST_CHANGE = 5  # 8-bit levels
-_NOISE_SPANS = 5
+_NOISE_SPANS = 5  # noise alone stays within this many mean changes
+_LOUDEST_NOISE = 3  # a larger mean change is the whole picture moving
 
 
 class Sight(NamedTuple):
@@ -88,7 +89,7 @@ def video_map(
     saliency = finish(resized(probability, size_of(looks)), picture, settings, stages)
     # An object is there as soon as it is seen, and gone only once it has stayed away.
     presence = max(presence, memory.proof, shot.presence * exp(-elapsed / _PRESENCE_TIME))
-    if _differs(spots, shot.anchor):
+    if seen.motion.activity > 0.5 or _differs(spots, shot.anchor):
         return Shot(saliency, presence, settings, grey, memory, spots, 0.0)
     if shot.rested >= _SETTLED and not retuned:
         # Noise is no news: a scene at rest keeps its map, which would otherwise shimmer.
@@ -100,4 +101,5 @@ def _differs(spots: Floats, anchor: Floats) -> bool:
     """Whether any spot has changed by more than noise and exposure explain."""
     exposure = (spots.sum() + 1) / (anchor.sum() + 1)
     change = cv2.absdiff(spots, np.minimum(anchor * exposure, 255))
-    return bool(change.max() > _FAINTEST_CHANGE + _NOISE_SPANS * change.mean())
+    noise = min(float(change.mean()), _LOUDEST_NOISE)
+    return bool(change.max() > _FAINTEST_CHANGE + _NOISE_SPANS * noise)

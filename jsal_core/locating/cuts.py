@@ -20,7 +20,7 @@ _TAPS = 3  # samples along each side of a cell
 _PAN_ACROSS, _PAN_DOWN = 3, 2  # cells that the picture may move between frames
 _HALF_EDGE = 4  # grey levels between cells
 
-_LEAST_EDGE_CHANGE, _EDGE_JUMP = 0.6, 0.2
+_LEAST_EDGE_CHANGE, _EDGE_JUMP, _EDGE_LEAP = 0.6, 0.2, 0.5
 _LEAST_COLOUR_CHANGE, _COLOUR_FACTOR = 0.2, 1.5
 _USUAL_TIME = 0.15  # seconds
 
@@ -46,8 +46,12 @@ class Glimpse(NamedTuple):
         usual_edges, usual_colours = self.usual_edge_change, self.usual_colour_change
         skipped = max(elapsed / self.interval, 1) ** 0.5  # more changes across dropped frames
         new_edges = edges > max(_LEAST_EDGE_CHANGE, usual_edges + _EDGE_JUMP)
-        new_colours = colours > max(_LEAST_COLOUR_CHANGE, _COLOUR_FACTOR * skipped * usual_colours)
-        if new_edges and new_colours:
+        # In a fast pan colours change anyway, but edges that were matching do not stop doing so.
+        sudden = (
+            colours > _COLOUR_FACTOR * skipped * usual_colours
+            or edges > usual_edges + _EDGE_LEAP * skipped
+        )
+        if new_edges and sudden and colours > _LEAST_COLOUR_CHANGE:
             return new, True
         kept = exp(-elapsed / _USUAL_TIME)
         usual = edges + kept * (usual_edges - edges), colours + kept * (usual_colours - colours)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .regions import Edges
 
 _SETTLING = 0.5  # seconds over which small errors are averaged, at smoothing 1
-_PLAIN_ERROR = 0.15  # an error of this share of the box's side halves that time
+_PLAIN_ERROR = 0.1  # an error of this share of the box's side halves that time
 _VELOCITY_TIME = 0.1  # seconds
 
 
@@ -38,8 +38,8 @@ class SteadyBox(NamedTuple):
         pace = elapsed / max(_SETTLING * smoothing * smoothing, 1e-9)
         width, height = max(right - left, 1e-3), max(bottom - top, 1e-3)
         edges = (
-            _drawn(left, measured[0], width, pace),
-            _drawn(top, measured[1], height, pace),
+            _drawn(left, measured[0], -width, pace),
+            _drawn(top, measured[1], -height, pace),
             _drawn(right, measured[2], width, pace),
             _drawn(bottom, measured[3], height, pace),
         )
@@ -55,6 +55,10 @@ def _shared(first: float, second: float) -> float:
     return max(min(first, second), 0.0) + min(max(first, second), 0.0)
 
 
-def _drawn(edge: float, measured: float, side: float, pace: float) -> float:
+def _drawn(edge: float, measured: float, outwards: float, pace: float) -> float:
+    """`outwards` is the box's side, signed as this edge faces."""
     error = measured - edge
-    return measured - error * exp(-pace * (1 + abs(error) / (_PLAIN_ERROR * side)))
+    growth = error / outwards
+    # A box grows sooner than it shrinks, because maps lose parts more often than they add them.
+    pace *= 1.4 if growth > 0 else 0.5
+    return measured - error * exp(-pace * (1 + abs(growth) / _PLAIN_ERROR))

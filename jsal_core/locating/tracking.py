@@ -22,7 +22,7 @@ _TAKEOVER = 2.0  # how many times stronger than the main object a rival must gro
 _LEAST_OVERLAP = 0.05
 _INSIDE = 0.6  # the share of a part's box that must lie in its object's
 _MOST_TRACKS = 12
-_STRAYING = 0.5  # shares of the picture a second by which an object may leave its course
+_STRAYING = 1.0  # shares of the picture a second by which an object may leave its course
 _FURTHEST_STRAY = 0.08
 
 
@@ -95,11 +95,12 @@ def _assigned(
     pairs = []
     for index, (track, predicted) in enumerate(zip(tracks, predictions, strict=True)):
         doubt = min(_STRAYING * (track.unseen + elapsed), _FURTHEST_STRAY)
+        claim = track.strength * (1 if index else _TAKEOVER)  # the first is the main one
         for place, region in enumerate(regions):
             iou, inside = overlap(region.edges, predicted.edges, doubt)
             if iou >= _LEAST_OVERLAP or inside >= _INSIDE:
                 # Weighted, so that an object's id stays with its bulk and not with a fragment.
-                fit = iou * iou * min(track.strength, region.mass)
+                fit = iou**0.5 * min(claim, region.mass)
                 pairs.append((fit, inside, index, place))
     pairs.sort(reverse=True)
     found: dict[int, Region] = {}
