@@ -32,6 +32,8 @@ from staged_video import Footage, retold, sitter, visitor
 
 f32 = np.float32
 
+Rounds = tuple[Combine, Combine]
+
 FOLDS = 5
 SITTERS, VISITORS = 90, 90
 SITTER_WEIGHT, VISITOR_WEIGHT = 0.25, 0.15  # against a real sequence
@@ -53,7 +55,6 @@ GROUPS = {  # a cue is in a group if its name has one of these words
     "the backdrop": ("backdrop",),
     "the flow's misfit": ("misfit",),
     "course and enclosure": ("steady", "enclosed", "alike"),
-    "earlier guesses": ("recent", "lasting"),
 }
 
 
@@ -123,18 +124,26 @@ class FirstRoundOnly:
         return self.guess
 
 
+def run(clip: Clip, rounds: Rounds) -> Iterator[tuple[Floats, Floats]]:
+    """The probability and the truth of each labelled frame after the first."""
+    memory = clip.frames[0][0].first_memory()
+    for (before, then, _), (sight, now, truth) in pairwise(clip.frames):
+        probability, memory = infer(memory, sight.after(before.grey, now - then), rounds)
+        if truth is not None:
+            yield probability, truth
+
+
 def sampled(clips: list[Clip], firsts: list[Combine]) -> list[Samples]:
     """Both rounds' samples, each clip being run with the first round of its fold."""
     random, rows = np.random.default_rng(0), []
     for clip in clips:
-        spy, memory = FirstRoundOnly(firsts[clip.fold]), clip.frames[0][0].first_memory()
-        for (before, then, _), (sight, now, truth) in pairwise(clip.frames):
-            guess, memory = infer(memory, sight.after(before.grey, now - then), spy.rounds)
-            if truth is not None:
-                cells, areas = drawn_cells(guess, truth, random)
-                cues = [np.array([c.take(cells) for c in group.values()]).T for group in spy.cues]
-                weight = clip.weight / len(clip.frames)
-                rows.append((*cues, truth.take(cells), areas, weight, clip.fold))
+        spy = FirstRoundOnly(firsts[clip.fold])
+        for guess, truth in run(clip, spy.rounds):
+            cells, areas = drawn_cells(guess, truth, random)
+            cues = [np.array([cue.take(cells) for cue in group.values()]).T for group in spy.cues]
+            rows.append(
+                (*cues, truth.take(cells), areas, clip.weight / len(clip.frames), clip.fold)
+            )
     first, second, *shared = map(np.array, zip(*rows, strict=True))
     return [Samples(list(spy.cues[0]), first, *shared), Samples(list(spy.cues[1]), second, *shared)]
 
@@ -201,8 +210,8 @@ def by_fold(samples: Samples, without: Collection[str] = ()) -> list[Combine]:
     return [partial(combine, fit_round(samples, fold, without)) for fold in range(FOLDS)]
 
 
-def report(title: str, cases: list[Case], rounds: list[tuple[Combine, Combine]]) -> None:
-    """Score a real Locator on each sequence, with the rounds of the sequence's fold."""
+def davis_scores(cases: list[Case], rounds: list[Rounds]) -> Floats:
+    """J, CorLoc and changes of the main id, of a real Locator with the fold's rounds."""
     scores = []
     for number, case in enumerate(cases):
         locator, frames, ids = Locator(), [], []
@@ -214,19 +223,38 @@ def report(title: str, cases: list[Case], rounds: list[tuple[Combine, Combine]])
                     boxed = result.box is not None and result.box.iou(bounding_box(truth)) > 0.5
                     frames.append((mask_iou(result.mask, truth), boxed))
         scores.append((*np.mean(frames, axis=0), np.count_nonzero(np.diff(ids))))
-    print(
-        "{:32} J {:.3f}  CorLoc {:.3f}  id changes {:.2f}".format(title, *np.mean(scores, 0)),
-        flush=True,
-    )
+    return np.mean(scores, axis=0)
+
+
+def staged_score(clips: list[Clip], rounds: list[Rounds]) -> float:
+    """The mean IoU of the map's upper half, on the grid."""
+    scores = []
+    for clip in clips:
+        frames = [
+            mask_iou(found > 0.5, truth > 0.5) for found, truth in run(clip, rounds[clip.fold])
+        ]
+        scores += [np.mean(frames)] if frames else []
+    return float(np.mean(scores))
+
+
+def report(title: str, cases: list[Case], clips: list[Clip], rounds: list[Rounds]) -> None:
+    staged = clips[-SITTERS - VISITORS :]
+    sitters, visitors = (staged_score(c[::2], rounds) for c in (staged[:SITTERS], staged[SITTERS:]))
+    j, corloc, changes = davis_scores(cases, rounds)
+    print(f"{title:29} J {j:.3f}  CorLoc {corloc:.3f}  id changes {changes:.2f}", end="  ")
+    print(f"sitters {sitters:.3f}  visitors {visitors:.3f}", flush=True)
 
 
 def ablate(cases: list[Case], clips: list[Clip], first: Samples) -> None:
-    report("appearance alone", cases, [FirstRoundOnly(lambda c: c["looks"] ** 2).rounds] * FOLDS)
-    report("the first round alone", cases, [FirstRoundOnly(one).rounds for one in by_fold(first)])
+    plain = FirstRoundOnly(lambda cues: cues["looks"] ** 2)
+    report("appearance alone", cases, clips, [plain.rounds] * FOLDS)
+    report(
+        "the first round alone", cases, clips, [FirstRoundOnly(f).rounds for f in by_fold(first)]
+    )
     for title, words in GROUPS.items():
         firsts = by_fold(first, words)
         seconds = by_fold(sampled(clips, firsts)[1], words)
-        report(f"without {title}", cases, list(zip(firsts, seconds, strict=True)))
+        report(f"without {title}", cases, clips, list(zip(firsts, seconds, strict=True)))
 
 
 def main() -> None:
@@ -244,7 +272,7 @@ def main() -> None:
     rough = sampled(clips, [lambda cues: np.minimum(cues["looks and moves"], 1)] * FOLDS)[0]
     first, second = sampled(clips, by_fold(rough))
     if arguments.validate or arguments.ablate:
-        report("all cues", cases, list(zip(by_fold(first), by_fold(second), strict=True)))
+        report("all cues", cases, clips, list(zip(by_fold(first), by_fold(second), strict=True)))
     else:
         save_rounds([fit_round(samples, None, ()) for samples in (first, second)], WEIGHTS_FILE)
     if arguments.ablate:

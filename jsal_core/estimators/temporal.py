@@ -47,7 +47,7 @@ _ALL, _MOVING, _LOOKS, _BOTH, _OBJECT, _NEAR = range(6)  # the cells that a colo
 class Memory(NamedTuple):
     """What the shot has shown so far. Its arrays are never written to."""
 
-    maps: Floats  # (height, width, 4): motion, appearance, the recent and the lasting guess
+    maps: Floats  # (height, width, 3): recent motion, appearance and first guess
     courses: Floats  # (height, width, 4): mean velocity (two), mean speed, mean misfit of the flow
     colours: Floats  # (6, BINS): running tallies, in the rows named above
     backdrop: Floats
@@ -58,8 +58,9 @@ class Memory(NamedTuple):
     @classmethod
     def first(cls, guide: Picture, looks: Floats) -> "Memory":
         nothing = np.zeros_like(looks)
-        maps = cv2.merge((nothing, looks, nothing, nothing))
-        return cls(maps, np.zeros_like(maps), np.zeros((6, BINS), f32), unseen_backdrop(guide))
+        maps = cv2.merge((nothing, looks, nothing))
+        courses = np.zeros((*looks.shape, 4), f32)
+        return cls(maps, courses, np.zeros((6, BINS), f32), unseen_backdrop(guide))
 
 
 class Observation(NamedTuple):
@@ -100,9 +101,7 @@ class _Inference:
         motion, elapsed = seen.motion, seen.elapsed
         self.age = memory.age + elapsed
         self.active_age = memory.active_age + elapsed * motion.activity
-        self.moved, self.looks, self.recent, self.lasted = cv2.split(
-            carried(memory.maps, motion.flow)
-        )
+        self.moved, self.looks, self.recent = cv2.split(carried(memory.maps, motion.flow))
         self.across, self.down, self.speed, self.misfit = cv2.split(
             carried(memory.courses, motion.flow)
         )
@@ -162,7 +161,6 @@ class _Inference:
         grid, paint = size_of(guess), self.palette.paint
         guess = guess / (peak(guess) + 0.1)
         self._renew(self.recent, guess, self._share(_BRIEF))
-        self._renew(self.lasted, guess, self._share(_LASTING))
         core = self.recent * self.recent
         near = np.abs(coarse(core, 7))
         near = cv2.resize(np.sqrt(near / (near.max() + 0.02)), grid)
@@ -170,9 +168,6 @@ class _Inference:
         self.object_colour = paint((inside + 0.2) / (self._learn_colours(_NEAR, near) + 1))
         return {
             "guess": cv2.blur(guess, (5, 5)),
-            "recent guess": smoother.upsample(self.recent, 30),
-            "recent guess around": cv2.resize(coarse(self.recent, 3), grid),
-            "lasting guess": self.lasted,
             "near": near,
             "object colour": paint(np.sqrt(inside / self.counts)),
             "object colour near": smoother.upsample(self.object_colour * near, 10),
@@ -190,7 +185,7 @@ class _Inference:
         # The patch that a departed object leaves in the memory has no edges in the picture.
         outlined = np.square(np.minimum(self.seen.motion.texture * f32(1 / _OUTLINE), 1))
         return Memory(
-            cv2.merge((self.moved, self.looks, self.recent, self.lasted)),
+            cv2.merge((self.moved, self.looks, self.recent)),
             cv2.merge((self.across, self.down, self.speed, self.misfit)),
             self.colours,
             self.backdrop,

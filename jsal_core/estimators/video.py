@@ -89,7 +89,7 @@ def video_map(
     saliency = finish(resized(probability, size_of(looks)), picture, settings, stages)
     # An object is there as soon as it is seen, and gone only once it has stayed away.
     presence = max(presence, memory.proof, shot.presence * exp(-elapsed / _PRESENCE_TIME))
-    if seen.motion.activity > 0.5 or _differs(spots, shot.anchor):
+    if _differs(spots, shot.anchor):
         return Shot(saliency, presence, settings, grey, memory, spots, 0.0)
     if shot.rested >= _SETTLED and not retuned:
         # Noise is no news: a scene at rest keeps its map, which would otherwise shimmer.
