@@ -112,6 +112,12 @@ def _box_means(source: Bytes, target: Bytes) -> None:
                 box_sums[i] += shifted[i]
         for i in range(reach):
             means[i] = np.uint8(np.float32(box_sums[i]) * scale + np.float32(0.5))
-        for x in range(lefts.size):
-            for channel in range(3):
-                target[y, 3 * x + channel] = means[np.uint64(3 * lefts[x] + channel)]
+        _pick(means, lefts, target[y])
+
+
+@kernel
+def _pick(row: Bytes, columns: NDArray[np.uint32], picked: Bytes) -> None:
+    for x in range(columns.size):
+        at = np.uint64(3) * columns[x]
+        blue, green, red = row[at], row[at + np.uint64(1)], row[at + np.uint64(2)]
+        picked[3 * x], picked[3 * x + 1], picked[3 * x + 2] = blue, green, red

@@ -21,14 +21,13 @@ class Smoother:
 
     def __init__(self, guide: Picture, edge_scale: float = EDGE_SCALE) -> None:
         self._size = size_of(guide)
-        self._down = np.zeros(guide.shape[:2], f32)
-        across = np.zeros(guide.shape[:2], f32)
+        self._down, across = np.empty(guide.shape[:2], f32), np.empty(guide.shape[:2], f32)
         colours, falloff = guide.reshape(-1), f32(1 / (255 * edge_scale))
         row = 3 * self._size[0]
         _weights(colours[:-row], colours[row:], falloff, self._down.reshape(-1))
         _weights(colours[:-3], colours[3:], falloff, across.reshape(-1))
-        across[:, -1] = 0
         self._across = cv2.transpose(across)
+        self._down[-1] = self._across[-1] = 0
 
     def upsample(self, coarse: Floats, strength: float = STRENGTH) -> Floats:
         """Enlarge a float32 map of any size to the guide's, and smooth it. Returns a new map."""

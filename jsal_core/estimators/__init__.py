@@ -8,10 +8,10 @@ from ..settings import Settings
 from ..stages import Stages
 from .floor import visibility
 from .fusion import appearance, finish
-from .patch import patch_estimate
-from .pixel import pixel_estimate
+from .patch import patch_estimate, patch_guide
+from .pixel import pixel_estimate, pixel_guide
 
-_THESIS_METHODS = {"pixel": pixel_estimate, "patch": patch_estimate}
+_THESIS_METHODS = {"pixel": (pixel_guide, pixel_estimate), "patch": (patch_guide, patch_estimate)}
 _SMALLEST_RANGE = 1e-3  # below it an estimate varies by rounding error alone
 
 
@@ -28,8 +28,10 @@ def small_map(picture: Picture, settings: Settings, stages: Stages | None = None
     """The map at the size that the method works at; it is stretched to cover the picture."""
     if settings.method == "fusion":
         return finish(appearance(picture, settings, stages).probability, picture, settings, stages)
-    estimate = _THESIS_METHODS[settings.method](picture, settings, stages)
-    return _normalized(estimate, visibility(picture))
+    guide_of, estimate = _THESIS_METHODS[settings.method]
+    guide = guide_of(picture, settings)
+    gain = visibility(min(guide, picture, key=np.size))  # enlarged noise would pass for shapes
+    return _normalized(estimate(guide, settings, stages), gain)
 
 
 def _normalized(estimate: Floats, gain: float) -> Bytes:

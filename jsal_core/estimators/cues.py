@@ -19,7 +19,7 @@ from .barrier import UNREACHED, barrier_distance, colour_steps, enclosure, geode
 from .borders import border_contrast
 from .combiner import sigmoid
 from .likeness import Likeness
-from .patch import patch_estimate
+from .patch import patch_estimate, patch_guide
 from .pixel import colour_distance
 from .texture import texture
 
@@ -64,7 +64,7 @@ class Scene:
         small = shrunk(guide if max(sampled) <= max(size) else picture, sampled)
         pixel = smoother.upsample(colour_distance(small, settings, stages), _PIXEL_STRENGTH)
         record(stages, "Upsampled colour distance", pixel)
-        patch = patch_estimate(guide, settings, stages)
+        patch = patch_estimate(patch_guide(guide, settings), settings, stages)
         # The thesis's two maps at the guide's size, 0..1. JSAL-pixel is the finer, so counts twice.
         self.thesis_map = (
             2 * grid.relative(pixel, _FAINT_PIXEL)

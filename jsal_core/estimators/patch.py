@@ -19,11 +19,16 @@ _SCALES = {1: (32,), 2: (16, 64), 3: (16, 32, 64), 4: (16, 32, 64, 128)}
 _NEGLIGIBLE = 1e-6
 
 
-def patch_estimate(picture: Picture, settings: Settings, stages: Stages | None = None) -> Floats:
-    """The residual, joint-upsampled through `scales` square guides and not yet normalized."""
-    sides = _SCALES[settings.scales]
-    side = max(SIDE, *sides)
-    guides = {side: shrunk(picture, (side, side))}
+def patch_guide(picture: Picture, settings: Settings) -> Picture:
+    """The picture as the largest square that `scales` needs."""
+    side = max(SIDE, *_SCALES[settings.scales])
+    return shrunk(picture, (side, side))
+
+
+def patch_estimate(guide: Picture, settings: Settings, stages: Stages | None = None) -> Floats:
+    """The residual, joint-upsampled through `scales` squares and not yet normalized."""
+    sides, side = _SCALES[settings.scales], len(guide)
+    guides = {side: guide}
     while side > min(sides):
         side //= 2
         guides[side] = cv2.resize(guides[2 * side], (side, side))

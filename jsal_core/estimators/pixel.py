@@ -13,10 +13,14 @@ from ..upsampling import Smoother
 u32 = np.uint32
 
 
-def pixel_estimate(picture: Picture, settings: Settings, stages: Stages | None = None) -> Floats:
-    """The joint-upsampled colour distance, at most `max_side` long and not yet normalized."""
+def pixel_guide(picture: Picture, settings: Settings) -> Picture:
+    """The picture, at most `max_side` long."""
     size = size_of(picture)
-    guide = shrunk(picture, limited(size, settings.max_side or max(size)))
+    return shrunk(picture, limited(size, settings.max_side or max(size)))
+
+
+def pixel_estimate(guide: Picture, settings: Settings, stages: Stages | None = None) -> Floats:
+    """The colour distance, joint-upsampled to the guide's size and not yet normalized."""
     small = shrunk(guide, scaled(size_of(guide), settings.downscale))
     estimate = Smoother(guide).upsample(colour_distance(small, settings, stages))
     record(stages, "Upsampled", estimate)
