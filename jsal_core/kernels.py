@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from .threads import check_stop
 
@@ -22,7 +23,9 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: object, context: object) -> object:
         check_stop()  # runs before each compilation, so stopping waits for one at most
         try:
-            return super().load_overload(signature, context)
+            # numba's own method first imports its whole compiler, which loaded code does not need.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:  # unpickling damaged bytes can raise anything
             with suppress(OSError):
                 self.flush()

@@ -16,8 +16,8 @@ Floats = NDArray[Any]  # float32
 Mask = NDArray[Any]  # bool (height, width)
 Size = tuple[int, int]  # (width, height), as OpenCV orders it
 
-# Source pixels read along each side of a shrunk pixel: enough to average noise away.
-_MOST_TAPS = 8
+# Source pixels read for a shrunk one: enough to average noise away. Rows cost memory traffic.
+_MOST_ROWS, _MOST_COLUMNS = 4, 8
 
 
 def as_picture(image: object) -> Picture:
@@ -62,11 +62,20 @@ def resized(image: NDArray[Any], size: Size) -> NDArray[Any]:
     return image if size_of(image) == size else cv2.resize(image, size)
 
 
+def reoriented(picture: Picture, transposed: bool, flip_x: bool, flip_y: bool) -> Picture:
+    """Transposed, then flipped left to right, then top to bottom, each if asked."""
+    if transposed:
+        picture = cv2.transpose(picture)
+    if flip_x or flip_y:
+        picture = cv2.flip(picture, -1 if flip_x and flip_y else int(flip_x))
+    return picture
+
+
 def shrunk(picture: Picture, size: Size) -> Picture:
     """A new contiguous BGR picture of `size`, each pixel the mean of those it covers.
 
     Close to OpenCV's INTER_AREA and many times faster: it takes whole source pixels, and at
-    most 8×8 of them.
+    most 8×4 of them.
     """
     width, height = size_of(picture)
     if width <= 2 * size[0] and height <= 2 * size[1]:
@@ -77,13 +86,13 @@ def shrunk(picture: Picture, size: Size) -> Picture:
 
 
 @kernel
-def _taps(length: int, count: int) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+def _taps(length: int, count: int, most: np.int64) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
     """Where each of `count` boxes starts along `length` pixels, and the offsets read in each."""
     span = max(1, int(length / count + 0.5))
     starts = np.empty(count, np.uint32)
     for i in range(count):
         starts[i] = min(max(int((i + 0.5) * length / count - span / 2 + 0.5), 0), length - span)
-    offsets = np.empty(min(span, _MOST_TAPS), np.uint32)
+    offsets = np.empty(min(span, most), np.uint32)
     for i in range(offsets.size):
         offsets[i] = (2 * i + 1) * span // (2 * offsets.size)
     return starts, offsets
@@ -91,8 +100,8 @@ def _taps(length: int, count: int) -> tuple[NDArray[np.uint32], NDArray[np.uint3
 
 @kernel
 def _box_means(source: Bytes, target: Bytes) -> None:
-    tops, downs = _taps(source.shape[0], target.shape[0])
-    lefts, acrosses = _taps(source.shape[1] // 3, target.shape[1] // 3)
+    tops, downs = _taps(source.shape[0], target.shape[0], np.int64(_MOST_ROWS))
+    lefts, acrosses = _taps(source.shape[1] // 3, target.shape[1] // 3, np.int64(_MOST_COLUMNS))
     reach = source.shape[1] - 3 * np.int64(acrosses[-1])
     column_sums = np.empty(source.shape[1], np.uint16)
     box_sums = np.empty(reach, np.uint16)

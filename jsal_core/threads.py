@@ -4,8 +4,9 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
+from itertools import islice
 from typing import TypeVar
 
 from .errors import Cancelled
@@ -89,30 +90,24 @@ def parallel_map(
 ) -> Generator[Outcome, None, None]:
     """`map` on several threads: in order, and only a few items ahead, so memory stays flat."""
     stop = threading.Event()
-    running: deque[Future[Outcome]] = deque()
 
     def work(item: Item) -> Outcome:
         with stopping_on(stop):
             return function(item)
 
-    def oldest() -> Outcome:
-        future = running.popleft()
-        while True:
-            check_stop()
-            try:
-                future.exception(timeout=0.1)
-            except TimeoutError:
-                continue
-            return future.result()
-
     pool = ThreadPoolExecutor(workers, "jsal-pool")
     try:
-        for item in items:
-            running.append(pool.submit(work, item))
-            if len(running) >= workers + 2:
-                yield oldest()
-        while running:
-            yield oldest()
+        yield from in_order((pool.submit(work, item) for item in items), workers + 2)
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
+
+
+def in_order(futures: Iterator[Future[Outcome]], ahead: int) -> Generator[Outcome, None, None]:
+    """The outcomes of lazily made futures, with at most `ahead` of them under way."""
+    running = deque(islice(futures, ahead))
+    while running:
+        check_stop()
+        if wait([running[0]], timeout=0.1).done:
+            yield running.popleft().result()
+            running.extend(islice(futures, 1))

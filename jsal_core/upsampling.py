@@ -67,31 +67,20 @@ def _solve_columns(values: Floats, weights: Floats, strength: np.float32, scratc
     carried = np.zeros(width, f32)  # the row above's share of the diagonal
     pulled = np.zeros(width, f32)  # and of the right-hand side
     for y in range(height):
-        _eliminate(values[y], weights[y], strength, ratios[y], carried, pulled)
+        for x in range(width):
+            link = strength * weights[y, x]
+            own = f32(1) + carried[x]
+            inverse = f32(1) / (own + link)
+            values[y, x] = value = (values[y, x] + pulled[x]) * inverse
+            ratios[y, x] = link * inverse
+            carried[x] = link * inverse * own
+            pulled[x] = link * value
     for y in range(height - 2, -1, -1):
         _substitute(values[y], ratios[y], values[y + 1])
 
 
 @kernel
-def _eliminate(
-    row: Floats,
-    weight: Floats,
-    strength: np.float32,
-    ratio: Floats,
-    carried: Floats,
-    pulled: Floats,
-) -> None:
-    for x in range(row.size):
-        link = strength * weight[x]
-        own = f32(1) + carried[x]
-        inverse = f32(1) / (own + link)
-        row[x] = value = (row[x] + pulled[x]) * inverse
-        ratio[x] = link * inverse
-        carried[x] = link * inverse * own
-        pulled[x] = link * value
-
-
-@kernel
 def _substitute(row: Floats, ratio: Floats, below: Floats) -> None:
+    """On its own, because LLVM does not vectorize this within a loop that counts down."""
     for x in range(row.size):
         row[x] += ratio[x] * below[x]

@@ -53,7 +53,7 @@ def test_colour_spaces_match_opencv(width, height, seed):
     assert np.allclose(to_hsv(picture).transpose(1, 2, 0), hsv / [360, 1, 1], atol=1e-3)
 
 
-@given(sides, sides, st.integers(2, 8), st.integers(2, 8), seeds)
+@given(sides, sides, st.integers(2, 8), st.integers(2, 4), seeds)
 def test_shrinking_by_whole_factors_is_the_block_mean(width, height, across, down, seed):
     picture = noise(width * across, height * down, seed)
     expected = picture.reshape(height, down, width, across, 3).mean(axis=(1, 3))

@@ -11,9 +11,11 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+import psutil
 import pytest
 
 from jsal_core import Locator, Settings, read_frames, render
+from jsal_core.threads import CORES
 from media import COMMAND, beep_time, difference, jsal, rows, scene, write_pictures, write_video
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -99,6 +101,38 @@ def test_a_folder_with_twins_a_formula_and_a_bad_file():
     assert [row["source"] for row in rows(done.stdout)] == ["./=1+1.png", "a.jpg", "a.png"]
     assert sorted(os.listdir("maps")) == ["=1+1.png", "a.jpg.png", "a.png.png"]  # noqa: PTH208
     assert len(list(Path("seen").iterdir())) == 3
+
+
+@pytest.fixture
+def large_folder():
+    """Enough pictures to be shared out among processes."""
+    return write_pictures(Path("in"), 600, lambda index: scene(index, (64, 36)), ".jpg")
+
+
+def test_a_large_folder_gives_the_librarys_boxes_in_order(large_folder):
+    Path("in/00300.jpg").write_text("no")
+    done = jsal("run", large_folder, "--method=patch", "--boxes=-", "--masks=masks")
+    assert done.returncode == 1 and done.stderr.count("\n") == 1 and "00300.jpg" in done.stderr
+    Path("in/00300.jpg").unlink()
+    locator = Locator(Settings(method="patch"))
+    results = [locator.update(frame.image, frame.time) for frame in read_frames(large_folder)]
+    assert boxes_of(rows(done.stdout)) == [o.box for result in results for o in result.objects]
+    scores = json.loads(jsal("eval", large_folder, "masks", "--method=patch", "--json").stdout)
+    assert (scores["count"], scores["j"]) == (599, 1)
+
+
+@posix_only
+@pytest.mark.skipif(CORES == 1, reason="one core needs no workers")
+@pytest.mark.parametrize("number", [signal.SIGINT, getattr(signal, "SIGKILL", None)])
+def test_workers_end_with_the_command(large_folder, number):
+    with start(large_folder, "--maps=maps", start_new_session=True) as process:
+        while len(psutil.Process(process.pid).children()) < 3:
+            time.sleep(0.01)
+        (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
+        message = process.communicate()[1]  # which returns only once every worker has gone
+    assert number != signal.SIGINT or (
+        message.startswith("interrupted") and message.count("\n") == 1
+    )
 
 
 def test_a_folder_as_a_video():

@@ -37,16 +37,19 @@ def test_content_counts_rather_than_the_suffix(tmp_path):
     [
         (2, "FLIP_LEFT_RIGHT"),
         (3, "ROTATE_180"),
+        (4, "FLIP_TOP_BOTTOM"),
         (5, "TRANSPOSE"),
+        (7, "TRANSVERSE"),
         (6, "ROTATE_90"),
         (8, "ROTATE_270"),
     ],
 )
-def test_exif_orientation(tmp_path, orientation, stored):
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif", "a.webp", "a.avif"])
+def test_exif_orientation(tmp_path, name, orientation, stored):
     exif = Image.Exif()
     exif[0x0112] = orientation
-    RGB.transpose(Image.Transpose[stored]).save(tmp_path / "a.jpg", exif=exif)
-    assert difference(read(tmp_path / "a.jpg"), scene()) < 3
+    RGB.transpose(Image.Transpose[stored]).save(tmp_path / name, exif=exif)
+    assert difference(read(tmp_path / name), scene()) < 3
 
 
 @pytest.mark.parametrize("only_in_exif", [False, True])

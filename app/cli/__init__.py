@@ -1,8 +1,6 @@
 """The `jsal` command. Commands import the heavy libraries only once they run."""
 
-import os
 import sys
-import warnings
 
 import click
 
@@ -12,6 +10,7 @@ from .cameras import cameras
 from .eval import evaluate
 from .gui import gui
 from .run import run
+from .runtime import tune_process
 
 
 @click.group(
@@ -31,9 +30,7 @@ def jsal(context: click.Context) -> None:
 
 
 def main() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are too small to share out
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # we report its failures in our own words
-    warnings.filterwarnings("ignore", module="PIL")
+    tune_process()
     try:
         jsal(prog_name="jsal")
     except Cancelled:

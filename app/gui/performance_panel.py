@@ -56,7 +56,11 @@ class PerformancePanel(Panel):
     def _redraw(self) -> None:
         statistics, source = self.session.statistics, self.session.source
         if not self._graphs:
+            # That takes a few frames' time, which a file can wait out.
+            waits = self.session.is_playing and self.session.frame_count > 0
+            self.session.play(self.session.is_playing and not waits)
             self._build_graphs()
+            self.session.play(self.session.is_playing or waits)
         if not (statistics.samples and source):
             for _, curve, _ in self._graphs:
                 curve.setData([], [])

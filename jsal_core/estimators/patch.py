@@ -2,8 +2,10 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from ..colour import to_hsv, to_lab
+from ..kernels import kernel
 from ..pictures import Floats, Picture, shrunk
 from ..settings import Settings
 from ..stages import Stages, record
@@ -41,10 +43,7 @@ def patch_estimate(guide: Picture, settings: Settings, stages: Stages | None = N
 
 def patch_residual(small: Picture, eigen_fraction: float, stages: Stages | None = None) -> Floats:
     """The 8×8 map of reconstruction errors for a 64×64 picture."""
-    planes = np.concatenate((to_lab(small) * np.float32(0.01), to_hsv(small)))
-    patches = planes.reshape(6, _GRID, _PATCH, _GRID, _PATCH).transpose(1, 3, 0, 2, 4)
-    patches = patches.reshape(_GRID**2, -1)
-    patches -= patches[_BORDER].mean(axis=0)
+    patches = _centred_patches(to_lab(small), to_hsv(small), _BORDER)
     basis = _principal_components(patches[_BORDER], max(1, round(eigen_fraction * _BORDER.size)))
     patches -= (patches @ basis.T) @ basis
     residual = np.sqrt(np.einsum("ij,ij->i", patches, patches)).reshape(_GRID, _GRID)
@@ -54,6 +53,29 @@ def patch_residual(small: Picture, eigen_fraction: float, stages: Stages | None 
         record(stages, "Eigen-patches", _contact_sheet(basis))
         record(stages, "Patch residual", residual)
     return residual
+
+
+@kernel
+def _centred_patches(lab: Floats, hsv: Floats, border: NDArray[np.intp]) -> Floats:
+    """A row for each patch: its CIELAB / 100 and HSV planes, less the border patches' mean."""
+    area = _PATCH * _PATCH
+    patches = np.empty((_GRID * _GRID, 6 * area), np.float32)
+    for patch in range(len(patches)):
+        top, left = _PATCH * (patch // _GRID), _PATCH * (patch % _GRID)
+        for plane in range(3):
+            for y in range(_PATCH):
+                at = plane * area + y * _PATCH
+                for x in range(_PATCH):
+                    patches[patch, at + x] = lab[plane, top + y, left + x] * np.float32(0.01)
+                    patches[patch, at + x + 3 * area] = hsv[plane, top + y, left + x]
+    total = np.zeros(6 * area, np.float32)
+    for patch in border:
+        for i in range(total.size):
+            total[i] += patches[patch, i]
+    for patch in range(len(patches)):
+        for i in range(total.size):
+            patches[patch, i] -= total[i] * np.float32(1 / border.size)
+    return patches
 
 
 def _principal_components(rows: Floats, count: int) -> Floats:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cache, partial
 from itertools import count
 from time import perf_counter
 from typing import Any
@@ -17,9 +18,10 @@ from ..locating.crop import LookAhead, Reframer
 from ..locator import Locator
 from ..media.frame import Frame
 from ..pictures import Floats, Mask, size_of
+from ..processes import map_files
 from ..settings import Settings, Value
 from ..style import DEFAULT_ASPECT, parse_aspect
-from ..threads import check_stop, parallel_map
+from ..threads import CORES, check_stop, parallel_map
 from .foreign import result_of_map
 from .masks import read_map, read_mask
 from .metrics import bounding_box, f_measure, mask_iou, score_map, share_inside
@@ -71,26 +73,32 @@ def evaluate(
     Cancel it with `threads.stopping_on`.
     """
 
-    frame_count, done = sum(max(case.truth) + 1 for case in data.cases), count(1)
+    # A case's frames are read once for all candidates, unless that would leave cores idle.
+    places = list(range(len(candidates)))
+    groups = [[place] for place in places] if len(data.cases) < CORES else [places]
+    tasks = [(case, {i: candidates[i] for i in group}) for case in data.cases for group in groups]
+    frame_count, done = sum(max(case.truth) + 1 for case, _ in tasks), count(1)
 
-    def score(case: Case) -> list[dict[str, Any]] | SourceError:
-        try:
-            return _score_case(
-                case, candidates, aspect, lambda: on_progress(next(done), frame_count)
-            )
-        except SourceError as error:
-            return error
+    def on_frame() -> None:
+        on_progress(next(done), frame_count)
 
+    are_stills = all(case.source.kind == "stills" for case in data.cases)
+    if are_stills:
+        files = [case.source.files[0] for case in data.cases]
+        outcomes = map_files(partial(_score_case, aspect, None), tasks, files)
+    else:
+        outcomes = parallel_map(partial(_score_case, aspect, on_frame), tasks)
     totals = [_Means() for _ in candidates]
-    if data.cases:
-        _compile_kernels(data.cases[0], candidates)
-    with closing(parallel_map(score, data.cases)) as outcomes:
+    with closing(outcomes):
         for outcome in outcomes:
             if isinstance(outcome, SourceError):
-                data.problems.append(str(outcome))
+                if str(outcome) not in data.problems[-1:]:  # each group of a case meets it
+                    data.problems.append(str(outcome))
             else:
-                for total, means in zip(totals, outcome, strict=True):
-                    total.add(**means)
+                for place, means in outcome.items():
+                    totals[place].add(**means)
+            if are_stills:
+                on_frame()
     if "mae" not in totals[0].counts:
         raise SourceError("\n".join([*data.problems, "nothing could be scored"]))
     return [_scores(settings, total) for settings, total in zip(candidates, totals, strict=True)]
@@ -123,6 +131,7 @@ class _Trial:
 
     def see(self, frame: Frame, truth: Mask | None) -> None:
         if self._predictions is None:
+            _load_kernels(self._locator.settings.method, self._is_video)
             began = perf_counter()
             result = self._locator.update(frame.image, frame.time, copy=False)
             self._tally.add(ms_per_frame=1000 * (perf_counter() - began))
@@ -155,32 +164,37 @@ class _Trial:
 
 
 def _score_case(
-    case: Case, candidates: Sequence[Settings], aspect: Fraction, on_frame: Callable[[], None]
-) -> list[dict[str, Any]]:
-    trials = [_Trial(case, settings, aspect) for settings in candidates]
+    aspect: Fraction, on_frame: Callable[[], None] | None, task: tuple[Case, dict[int, Settings]]
+) -> dict[int, dict[str, Any]] | SourceError:
+    """Each candidate's means over the case's frames."""
+    case, candidates = task
+    trials = {place: _Trial(case, settings, aspect) for place, settings in candidates.items()}
     last = max(case.truth)
-    with closing(case.source.frames()) as frames:
-        for frame in frames:
-            mark = case.truth.get(frame.index)
-            truth = None if mark is None else read_mask(mark, size_of(frame.image))
-            for trial in trials:
-                check_stop()
-                trial.see(frame, truth)
-            on_frame()
-            if frame.index >= last:
-                break
-    return [trial.finish() for trial in trials]
+    try:
+        with closing(case.source.frames()) as frames:
+            for frame in frames:
+                mark = case.truth.get(frame.index)
+                truth = None if mark is None else read_mask(mark, size_of(frame.image))
+                for trial in trials.values():
+                    check_stop()
+                    trial.see(frame, truth)
+                if on_frame:
+                    on_frame()
+                if frame.index >= last:
+                    break
+    except SourceError as error:
+        return error
+    return {place: trial.finish() for place, trial in trials.items()}
 
 
-def _compile_kernels(case: Case, candidates: Sequence[Settings]) -> None:
-    """Run each method once beforehand, so that loading its code is not timed."""
-    if case.predictions is None:
-        picture = np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)
-        picture[160:320, 200:400] = 255
-        for settings in {candidate.method: candidate for candidate in candidates}.values():
-            locator = Locator(settings)
-            for _ in range(3 if case.source.kind == "video" else 1):
-                locator.update(picture)
+@cache
+def _load_kernels(method: str, is_video: bool) -> None:
+    """Run the method beforehand, so that loading its code is not timed."""
+    picture = np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)
+    picture[160:320, 200:400] = 255
+    locator = Locator(Settings(method=method))
+    for _ in range(3 if is_video else 1):
+        locator.update(picture)
 
 
 def _scores(settings: Settings, total: _Means) -> Scores:

@@ -1,10 +1,11 @@
-"""The outputs of a job. To add one, write an `Output` and list it in `plan_outputs`."""
+"""The outputs of a job."""
 
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import OutputError
 from ..locating.box import Box
@@ -15,60 +16,56 @@ from ..pictures import Picture
 from ..rendering import draw
 from ..rendering.viewport import Viewport
 from ..rendering.views import white_on_black
-from ..result import Result
-from .destinations import Destinations
+from ..result import Result, SalientObject
+from ..style import Style
+from .destinations import Destinations, Namer
 from .job import Job
 
 _BOX_SUFFIXES = (".csv", ".jsonl")
 
 
-@dataclass(frozen=True)
-class Analysed:
-    """A frame and all that was found in it. `crop` is the whole frame unless one was asked for."""
+class Findings(NamedTuple):
+    """All that the rows of one frame need. Small, so that it can pass between processes."""
 
+    source: str
+    frame: int
+    time: float
+    objects: tuple[SalientObject, ...]
+    crop: Box  # the whole frame, unless a crop was asked for
+
+
+class Analysed(NamedTuple):
     frame: Frame
     result: Result
     crop: Box
 
-
-class Output(ABC):
-    """Creates nothing until its first frame, so that a job that fails early destroys nothing."""
-
-    in_order = True  # if False, `write` is called for several frames at once, on any thread
-
-    @abstractmethod
-    def write(self, analysed: Analysed) -> None: ...
-
-    def close(self) -> None:  # noqa: B027
-        """Finish the file."""
+    @property
+    def findings(self) -> Findings:
+        frame = self.frame
+        return Findings(frame.source, frame.index, frame.time, self.result.objects, self.crop)
 
 
-class _Rows(Output):
-    def __init__(self, path: Path, entries: Callable[[Analysed], list[Entry]]) -> None:
+Paint = Callable[[Analysed], Picture]
+
+
+class Table:
+    """A box file, made at its first frame so that a job that fails early destroys nothing."""
+
+    def __init__(self, path: Path, entries: Callable[[Findings], list[Entry]]) -> None:
         self._path, self._entries = path, entries
         self._file: BoxFile | None = None
 
-    def write(self, analysed: Analysed) -> None:
+    def write(self, findings: Findings) -> None:
         self._file = self._file or BoxFile(self._path)
-        self._file.write(analysed.frame, self._entries(analysed))
+        self._file.write(findings.source, findings.frame, findings.time, self._entries(findings))
 
     def close(self) -> None:
         if self._file:
             self._file.close()
 
 
-class _Pictures(Output):
-    in_order = False
-
-    def __init__(self, name: Callable[[int], Path], paint: Callable[[Analysed], Picture]) -> None:
-        self._name, self._paint = name, paint
-
-    def write(self, analysed: Analysed) -> None:
-        write_picture(self._name(analysed.frame.index), self._paint(analysed))
-
-
-class _Video(Output):
-    def __init__(self, path: Path, source: Source, paint: Callable[[Analysed], Picture]) -> None:
+class Video:
+    def __init__(self, path: Path, source: Source, paint: Paint) -> None:
         from ..media.video_writer import VideoWriter  # stills do without loading FFmpeg
 
         self._writer = VideoWriter(path, source.rate, source.time_base, source.sound)
@@ -81,55 +78,82 @@ class _Video(Output):
         self._writer.close()
 
 
-def plan_outputs(job: Job, source: Source) -> list[Output]:
+class Pictures(NamedTuple):
+    """A file a frame, written in any order, by any thread or process."""
+
+    name: Namer
+    paint: Paint
+
+    def write(self, analysed: Analysed) -> None:
+        write_picture(self.name(analysed.frame.index), self.paint(analysed))
+
+
+@dataclass
+class Outputs:
+    tables: list[Table] = field(default_factory=list)
+    videos: list[Video] = field(default_factory=list)
+    pictures: list[Pictures] = field(default_factory=list)
+
+
+def plan_outputs(job: Job, source: Source) -> Outputs:
     """The job's outputs, every one known to be writable and to destroy nothing."""
-    destinations = Destinations(source.files, job.overwrite)
+    destinations, outputs = Destinations(source.files, job.overwrite), Outputs()
 
-    def rows(path: Path, entries: Callable[[Analysed], list[Entry]]) -> Output:
+    def add_table(path: Path, entries: Callable[[Findings], list[Entry]]) -> None:
         checked = path if path == STANDARD_OUTPUT else destinations.file(path, _BOX_SUFFIXES)
-        return _Rows(checked, entries)
+        outputs.tables.append(Table(checked, entries))
 
-    def pictures(path: Path, paint: Callable[[Analysed], Picture]) -> Output:
+    def add_folder(path: Path, paint: Paint, suffix: str | None = ".png") -> None:
+        outputs.pictures.append(Pictures(destinations.folder(path, source, suffix), paint))
+
+    def add_footage(path: Path, paint: Paint) -> None:
+        """Of the source's own kind: a video, a picture or a folder."""
         if source.kind != "stills":
-            return _Video(destinations.file(path, (".mp4",)), source, paint)
-        if path.is_dir() or not re.fullmatch(r"\.[a-zA-Z]\w{2,3}", path.suffix):
-            return _Pictures(destinations.folder(path, source, None), paint)
-        if len(source.files) > 1:
+            outputs.videos.append(Video(destinations.file(path, (".mp4",)), source, paint))
+        elif path.is_dir() or not re.fullmatch(r"\.[a-zA-Z]\w{2,3}", path.suffix):
+            add_folder(path, paint, None)
+        elif len(source.files) == 1:
+            destinations.file(path, WRITABLE_SUFFIXES)
+            outputs.pictures.append(Pictures(Namer(path.parent, [path.name]), paint))
+        else:
             raise OutputError(f"{path}: name a folder for these pictures, or use --fps for a video")
-        destinations.file(path, WRITABLE_SUFFIXES)
-        return _Pictures(lambda _: path, paint)
 
-    def overlay(analysed: Analysed) -> Picture:
-        result = analysed.result
-        return draw(analysed.frame.image, result, job.style, Viewport.of(result.size))
-
-    outputs = []
     if job.overlay:
-        outputs.append(pictures(job.overlay, overlay))
-    if job.crop:
-        is_table = job.crop.suffix.lower() in _BOX_SUFFIXES
-        outputs.append(rows(job.crop, _crop_entry) if is_table else pictures(job.crop, _cropped))
+        add_footage(job.overlay, partial(_overlay, job.style))
+    if job.crop and job.crop.suffix.lower() in _BOX_SUFFIXES:
+        add_table(job.crop, _crop_entry)
+    elif job.crop:
+        add_footage(job.crop, _cropped)
     if job.maps:
-        outputs.append(
-            _Pictures(destinations.folder(job.maps, source), lambda a: a.result.saliency)
-        )
+        add_folder(job.maps, _map)
     if job.masks:
-        name = destinations.folder(job.masks, source)
-        outputs.append(_Pictures(name, lambda a: white_on_black(a.result.mask)))
+        add_folder(job.masks, _mask)
     if job.boxes:
-        outputs.append(rows(job.boxes, _object_entries))
+        add_table(job.boxes, _object_entries)
     destinations.prepare()
     return outputs
 
 
-def _object_entries(analysed: Analysed) -> list[Entry]:
-    return [(found.id, found.box, found.score) for found in analysed.result.objects]
+def _object_entries(findings: Findings) -> list[Entry]:
+    return [(found.id, found.box, found.score) for found in findings.objects]
 
 
-def _crop_entry(analysed: Analysed) -> list[Entry]:
-    main = next(iter(analysed.result.objects), None)
-    return [(main.id, analysed.crop, main.score) if main else (None, analysed.crop, None)]
+def _crop_entry(findings: Findings) -> list[Entry]:
+    main = next(iter(findings.objects), None)
+    return [(main.id, findings.crop, main.score) if main else (None, findings.crop, None)]
+
+
+def _overlay(style: Style, analysed: Analysed) -> Picture:
+    return draw(analysed.frame.image, analysed.result, style, Viewport.of(analysed.result.size))
 
 
 def _cropped(analysed: Analysed) -> Picture:
     return Viewport.of(analysed.result.size, analysed.crop).picture(analysed.frame.image)
+
+
+def _map(analysed: Analysed) -> Picture:
+    return analysed.result.saliency
+
+
+def _mask(analysed: Analysed) -> Picture:
+    return white_on_black(analysed.result.mask)

@@ -3,18 +3,24 @@
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
 
 from ..errors import Cancelled, OutputError, SourceError
 from ..locating.box import Box
 from ..locating.crop import LookAhead, Reframer
 from ..locator import Locator
-from ..media.folder import Stills
 from ..media.frame import TIME_SLACK, Frame, Source
 from ..media.sources import open_source
+from ..media.stills import read_picture
+from ..processes import map_files
 from ..result import Result
 from ..threads import check_stop, parallel_map, read_ahead
 from .job import Job
-from .outputs import Analysed, Output, plan_outputs
+from .outputs import Analysed, Findings, Outputs, Pictures, plan_outputs
+
+Note = Callable[[Exception], None]  # takes a problem that does not end the job
+Done = Generator[Findings, None, None]
 
 
 @dataclass
@@ -57,16 +63,15 @@ def export(
         with ExitStack() as stack:
             if job.follow_from:
                 job = replace(job, follow=_id_of(*job.follow_from, job, source))
-            for output in outputs:
-                stack.callback(output.close)
-            for analysed in stack.enter_context(closing(_analysed(job, source, outputs, note))):
-                for output in outputs:
-                    if output.in_order:
-                        output.write(analysed)
-                frame, objects = analysed.frame, analysed.result.objects
-                has_met_followed |= any(found.id == job.follow for found in objects)
+            for table in outputs.tables:
+                stack.callback(table.close)
+            do = _do_stills if source.kind == "stills" else _do_video
+            for findings in stack.enter_context(closing(do(job, source, outputs, note))):
+                for table in outputs.tables:
+                    table.write(findings)
+                has_met_followed |= any(found.id == job.follow for found in findings.objects)
                 progress.written += 1
-                progress.last = _describe(frame, source)
+                progress.last = _describe(findings, source)
                 on_progress(progress)
                 check_stop()
     except Cancelled:
@@ -81,42 +86,54 @@ def export(
     return progress
 
 
-def _analysed(
-    job: Job, source: Source, outputs: list[Output], note: Callable[[Exception], None]
-) -> Generator[Analysed, None, None]:
-    """The frames in order, with the outputs that need no order already written."""
-    unordered = [output for output in outputs if not output.in_order]
-
-    def write(analysed: Analysed) -> Analysed:
-        for output in unordered:
-            output.write(analysed)
-        return analysed
-
-    def still(index: int) -> Analysed | SourceError:
-        assert isinstance(source, Stills)
-        try:
-            frame = source.frame(index)
-        except SourceError as error:
-            return error
-        result = _locator(job).update(frame.image, frame.time, copy=False)
-        crop = Reframer(job.aspect).update(result, 0) if job.crop else Box(0, 0, *result.size)
-        return write(Analysed(frame, result, crop))
-
-    if source.kind == "stills":
-        with closing(parallel_map(still, range(len(source.files)))) as outcomes:
-            for outcome in outcomes:
-                if isinstance(outcome, SourceError):
-                    note(outcome)
-                else:
-                    yield outcome
-    else:
-        with closing(read_ahead(_tracked(job, source, note))) as tracked:
-            yield from parallel_map(write, tracked) if unordered else tracked
+def _do_stills(job: Job, source: Source, outputs: Outputs, note: Note) -> Done:
+    """Write each still's pictures, and yield what was found, in order."""
+    work = partial(_do_still, job, outputs.pictures)
+    with closing(map_files(work, list(enumerate(source.files)), source.files)) as outcomes:
+        for outcome in outcomes:
+            if isinstance(outcome, SourceError):
+                note(outcome)
+            else:
+                yield outcome
 
 
-def _tracked(
-    job: Job, source: Source, note: Callable[[Exception], None]
-) -> Generator[Analysed, None, None]:
+def _do_still(
+    job: Job, pictures: list[Pictures], still: tuple[int, Path]
+) -> Findings | SourceError:
+    index, file = still
+    try:
+        frame = Frame(read_picture(file), str(file), index, 0.0)
+    except SourceError as error:
+        return error
+    result = _locator(job).update(frame.image, frame.time, copy=False)
+    crop = Reframer(job.aspect).update(result, 0) if job.crop else Box(0, 0, *result.size)
+    return _write_pictures(pictures, Analysed(frame, result, crop)).findings
+
+
+def _do_video(job: Job, source: Source, outputs: Outputs, note: Note) -> Done:
+    """Write each frame's pictures and video, and yield what was found."""
+    with ExitStack() as stack:
+        for video in outputs.videos:
+            stack.callback(video.close)
+        frames = stack.enter_context(closing(_tracked(job, source, note)))
+        if outputs.videos:  # analyse on another thread, so that this one can encode
+            frames = stack.enter_context(closing(read_ahead(frames)))
+        if outputs.pictures:
+            write = partial(_write_pictures, outputs.pictures)
+            frames = stack.enter_context(closing(parallel_map(write, frames)))
+        for analysed in frames:
+            for video in outputs.videos:
+                video.write(analysed)
+            yield analysed.findings
+
+
+def _write_pictures(pictures: list[Pictures], analysed: Analysed) -> Analysed:
+    for output in pictures:
+        output.write(analysed)
+    return analysed
+
+
+def _tracked(job: Job, source: Source, note: Note) -> Generator[Analysed, None, None]:
     first = source.index_at(job.start)
     if first and first >= len(source.times()):
         return
@@ -171,5 +188,6 @@ def _expected_frames(job: Job, source: Source) -> int | None:
     return max(1, round((min(ends) - job.start) * source.rate)) if ends else None
 
 
-def _describe(frame: Frame, source: Source) -> str:
-    return frame.source if source.kind == "stills" else f"frame {frame.index} ({frame.time:.2f} s)"
+def _describe(findings: Findings, source: Source) -> str:
+    is_still = source.kind == "stills"
+    return findings.source if is_still else f"frame {findings.frame} ({findings.time:.2f} s)"

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from ..files import writing
 from ..locating.box import Box
-from .frame import Frame
 
 COLUMNS = ("source", "frame", "time", "id", "x", "y", "width", "height", "score")
 STANDARD_OUTPUT = Path("-")
@@ -32,11 +31,10 @@ class BoxFile:
         if self._is_csv:
             self._append(_csv_lines([COLUMNS]))
 
-    def write(self, frame: Frame, entries: Sequence[Entry]) -> None:
-        source = frame.source
+    def write(self, source: str, index: int, time: float, entries: Sequence[Entry]) -> None:
         if self._is_csv and source.lstrip(" ").startswith(_FORMULA_MARKS):
             source = f"./{source}"  # the same file, but a spreadsheet will not run it
-        where = (source, frame.index, round(frame.time, 6))
+        where = (source, index, round(time, 6))
         rows: list[Sequence[object]] = [
             (*where, number, *box, None if score is None else round(score, 3))
             for number, box, score in entries

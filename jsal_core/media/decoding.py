@@ -10,8 +10,10 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from ..errors import SourceError, reason
+from ..threads import CORES
 from .frame import check_size
 
+_MOST_THREADS = 16
 # FFmpeg would draw these text files as video, or follow them to other files.
 _NOT_VIDEO = {"tty", "bin", "xbin", "adf", "idf", "hls", "dash", "concat", "sdp"}
 # PyAV before 19 raises on tags that are not UTF-8, as older cameras write them.
@@ -57,6 +59,8 @@ class Decoder:
             self.close()
             raise
         self.stream.codec_context.thread_type = "AUTO"
+        # More than FFmpeg's own choice, which leaves cores idle while our threads take turns.
+        self.stream.codec_context.thread_count = min(CORES + 3, _MOST_THREADS)
         self.time_base = Fraction(str(self.stream.time_base))
         codec, name = self.stream.codec_context, self.container.format.name
         # AVI stores no presentation times, and FFmpeg cannot work them out for these B-frames.
@@ -88,7 +92,7 @@ class Decoder:
                 if packet.size == 0:
                     continue
                 if packet.pts is not None and packet.time_base:
-                    end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                    end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
                     if self._reached:
                         self._longest_gap = max(self._longest_gap, end - self._reached)
                     self._reached = max(self._reached, end)

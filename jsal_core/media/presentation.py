@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from functools import cache
 from itertools import groupby
 
 import av
@@ -10,7 +11,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import Colorspace, VideoReformatter
 
-from ..pictures import Picture, resized
+from ..pictures import Picture, reoriented, resized
 from .frame import check_size
 from .hdr import HLG, PQ, tone_mapped
 
@@ -27,13 +28,7 @@ class Presenter:
     def picture(self, frame: av.VideoFrame, orientation: tuple[bool, bool, bool]) -> Picture:
         size = max(1, round(frame.width * self._pixel_aspect)), frame.height
         check_size(self._name, *size)
-        picture = resized(self._colours(frame), size)
-        transposed, flip_x, flip_y = orientation
-        if transposed:
-            picture = cv2.transpose(picture)
-        if flip_x or flip_y:
-            picture = cv2.flip(picture, -1 if flip_x and flip_y else int(flip_x))
-        return np.ascontiguousarray(picture)
+        return np.ascontiguousarray(reoriented(resized(self._colours(frame), size), *orientation))
 
     def _colours(self, frame: av.VideoFrame) -> Picture:
         # Players take untagged HD for BT.709, and FFmpeg takes it for BT.601.
@@ -47,10 +42,15 @@ class Presenter:
 
         if frame.color_trc in (PQ, HLG):
             return tone_mapped(convert("bgr48le"), frame.color_trc)
-        if any(component.is_alpha for component in frame.format.components):
+        if _has_alpha(frame.format.name):
             premultiplied = cv2.cvtColor(convert("bgra"), cv2.COLOR_RGBA2mRGBA)  # over black
             return cv2.cvtColor(premultiplied, cv2.COLOR_BGRA2BGR)
         return convert("bgr24")
+
+
+@cache
+def _has_alpha(layout: str) -> bool:
+    return any(component.is_alpha for component in av.VideoFormat(layout).components)
 
 
 def orientation_of(frame: av.VideoFrame) -> tuple[bool, bool, bool]:

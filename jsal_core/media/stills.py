@@ -9,11 +9,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pi_heif
-from PIL import ExifTags, Image, ImageCms, ImageOps, ImageStat, UnidentifiedImageError
+import simplejpeg
+from PIL import ExifTags, Image, ImageCms, ImageStat, UnidentifiedImageError
 
 from ..errors import JsalError, OutputError, SourceError, reason
 from ..files import write_whole
-from ..pictures import Picture
+from ..pictures import Picture, reoriented
 from .frame import MOST_PIXELS, check_size, too_large
 
 pi_heif.register_heif_opener()
@@ -27,6 +28,15 @@ PICTURE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".bmp", ".webp", ".tif", ".tiff", ".avif"}
     | {".heic", ".heif", ".hif", ".jp2", ".pbm", ".pgm", ".ppm", ".pnm"}
 )
+_EXIF_TURNS = {  # transposed, then flipped across, then flipped down
+    2: (False, True, False),
+    3: (False, True, True),
+    4: (False, False, True),
+    5: (True, False, False),
+    6: (True, True, False),
+    7: (True, True, True),
+    8: (True, False, True),
+}
 _HEIF_HEADER = 65536  # bytes
 WRITABLE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
 
@@ -56,10 +66,19 @@ def open_picture(path: Path) -> Iterator[Image.Image]:
 
 def read_picture(path: Path) -> Picture:
     with open_picture(path) as image:
-        if orientation := _unapplied_heif_orientation(image, path):
-            image.getexif()[ExifTags.Base.Orientation] = orientation
-        ImageOps.exif_transpose(image, in_place=True)
-        return to_bgr(image)
+        picture = _decoded(image, path)
+        # Asked only now, since decoding a TIFF turns it and removes the tag.
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
+        orientation = _unapplied_heif_orientation(image, path) or orientation
+    return reoriented(picture, *_EXIF_TURNS[orientation]) if orientation in _EXIF_TURNS else picture
+
+
+def _decoded(image: Image.Image, path: Path) -> Picture:
+    if image.format in {"JPEG", "MPO"} and image.mode == "RGB":
+        # The same pixels without two copies. It refuses any flaw, and then Pillow is the judge.
+        with suppress(ValueError):
+            return simplejpeg.decode_jpeg(path.read_bytes(), "BGR")
+    return to_bgr(image)
 
 
 def _unapplied_heif_orientation(image: Image.Image, path: Path) -> int | None:

@@ -87,7 +87,7 @@ class VideoFile(Source):
         return (stamp - self._first_stamp) * base.numerator / base.denominator
 
     def _duration(self, frame: av.VideoFrame) -> float:
-        return float((frame.duration or 0) * self.time_base) or 1 / self.rate
+        return (frame.duration or 0) * float(self.time_base) or 1 / self.rate
 
     @cached_property
     def _stamps(self) -> Sequence[int] | None:
