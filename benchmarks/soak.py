@@ -13,6 +13,7 @@ from time import perf_counter
 import psutil
 
 from inputs import Inputs
+from jsal_app.cli.runtime import tune_process
 from jsal_core import Settings
 from jsal_core.settings import METHODS
 from jsal_core.style import ASPECTS, VIEWS, parse_aspect
@@ -114,6 +115,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--clip", default="demo", help="footage to make the inputs from")
     arguments = parser.parse_args()
+    tune_process()
     with TemporaryDirectory() as folder:
         failures = soak(arguments.minutes, arguments.seed, arguments.clip, Path(folder))
     sys.exit("\n".join(failures) or 0)

@@ -1,11 +1,13 @@
 """Print the tables of docs/performance.md. Every ratio is of two things timed in turn."""
 
 import argparse
+import subprocess
+import sys
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from inputs import Inputs
+from jsal_app.cli.runtime import tune_process
 
 PARTS = ("library", "commands", "live")
 
@@ -17,10 +19,18 @@ def main():
     parser.add_argument("--pictures", type=Path, help="photographs for the folder runs")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the inputs between runs")
     arguments = parser.parse_args()
+    if arguments.only == "live":
+        tune_process()  # as the command does
+    from inputs import Inputs
+
     with TemporaryDirectory() as temporary:
         inputs = Inputs(arguments.keep or Path(temporary), arguments.clip, arguments.pictures)
-        for part in [arguments.only] if arguments.only else PARTS:
-            import_module(part).measure(inputs)
+        if arguments.only:
+            import_module(arguments.only).measure(inputs)
+            return
+        for part in PARTS:  # each in a fresh process
+            command = [sys.executable, *sys.argv, "--only", part, "--keep", inputs.folder]
+            subprocess.run(command, check=True)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,11 @@
 """The one way from a frame to its objects."""
 
+from functools import cache
 from math import isfinite
 from types import MappingProxyType
 from typing import NamedTuple
+
+import numpy as np
 
 from .errors import JsalError
 from .estimators import small_map
@@ -100,6 +103,16 @@ class Locator:
         It acts from the next `update` or `redo`, and never changes which object has which id.
         """
         self.followed = object_id
+
+
+@cache
+def load_kernels(method: str, for_video: bool) -> None:
+    """Run the method on a made-up picture, so that the first real one does not wait for it."""
+    picture = np.full((300, 600, 3), 90, np.uint8)
+    picture[100:200, 200:400] = 255
+    locator = Locator(Settings(method=method))
+    for _ in range(2 if for_video else 1):
+        locator.update(picture)
 
 
 def _same_shot(

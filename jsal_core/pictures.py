@@ -92,7 +92,7 @@ def _taps(length: int, count: int, most: np.int64) -> tuple[NDArray[np.uint32], 
     starts = np.empty(count, np.uint32)
     for i in range(count):
         starts[i] = min(max(int((i + 0.5) * length / count - span / 2 + 0.5), 0), length - span)
-    offsets = np.empty(min(span, most), np.uint32)
+    offsets = np.empty(min(span, int(most)), np.uint32)
     for i in range(offsets.size):
         offsets[i] = (2 * i + 1) * span // (2 * offsets.size)
     return starts, offsets

@@ -5,17 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache, partial
+from functools import partial
 from itertools import count
 from time import perf_counter
 from typing import Any
 
-import numpy as np
-
 from ..errors import SourceError
 from ..locating.box import Box
 from ..locating.crop import LookAhead, Reframer
-from ..locator import Locator
+from ..locator import Locator, load_kernels
 from ..media.frame import Frame
 from ..pictures import Floats, Mask, size_of
 from ..processes import map_files
@@ -131,7 +129,7 @@ class _Trial:
 
     def see(self, frame: Frame, truth: Mask | None) -> None:
         if self._predictions is None:
-            _load_kernels(self._locator.settings.method, self._is_video)
+            load_kernels(self._locator.settings.method, self._is_video)  # off the clock
             began = perf_counter()
             result = self._locator.update(frame.image, frame.time, copy=False)
             self._tally.add(ms_per_frame=1000 * (perf_counter() - began))
@@ -185,16 +183,6 @@ def _score_case(
     except SourceError as error:
         return error
     return {place: trial.finish() for place, trial in trials.items()}
-
-
-@cache
-def _load_kernels(method: str, is_video: bool) -> None:
-    """Run the method beforehand, so that loading its code is not timed."""
-    picture = np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)
-    picture[160:320, 200:400] = 255
-    locator = Locator(Settings(method=method))
-    for _ in range(3 if is_video else 1):
-        locator.update(picture)
 
 
 def _scores(settings: Settings, total: _Means) -> Scores:

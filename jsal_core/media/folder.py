@@ -4,8 +4,6 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
-from natsort import natsorted, ns
-
 from ..errors import SourceError, reason
 from .frame import Frame, Frames, Source
 from .stills import PICTURE_SUFFIXES, read_picture
@@ -15,6 +13,7 @@ def list_folder(
     folder: Path, suffixes: Collection[str] = PICTURE_SUFFIXES, *, folders: bool = False
 ) -> list[Path]:
     """The files with these suffixes (and the `folders`), 2 before 10, without hidden ones."""
+    from natsort import natsorted, ns  # slow to import, and a video does without it
 
     def is_wanted(entry: os.DirEntry[str]) -> bool:
         if entry.name.startswith("."):
