@@ -16,6 +16,7 @@ from .motion_grid import grid_for, ramp
 from .temporal import Memory, Observation, fitted_combiners, infer
 
 _EDGE_SCALE = 0.04
+_LARGE = 16  # times the pixels of the grey frame
 _MAP_SETTINGS = tuple(name for name, parameter in PARAMETERS.items() if not parameter.shapes_box)
 
 _NO_CONTRAST, _PLAIN_CONTRAST = 3, 13  # CIELAB, between the likely object and the border
@@ -36,10 +37,14 @@ class Sight(NamedTuple):
     presence: float  # 0 if nothing stands out, 1 if something plainly does
 
     @classmethod
-    def of(cls, picture: Picture, settings: Settings, stages: Stages | None = None) -> "Sight":
-        alone = appearance(picture, settings, stages)
+    def of(
+        cls, picture: Picture, settings: Settings, stages: Stages | None = None, first: bool = False
+    ) -> "Sight":
         width, height = grid_for(size_of(picture))
         fine = shrunk(picture, (2 * width, 2 * height))
+        # A first frame's map is that of `saliency`. Later, a large frame is read only once.
+        is_read_once = not first and picture.size > _LARGE * fine.size
+        alone = appearance(fine if is_read_once else picture, settings, stages)
         return cls(
             cv2.resize(fine, (width, height)),
             cv2.cvtColor(fine, cv2.COLOR_BGR2GRAY),
@@ -74,7 +79,7 @@ def video_map(
     picture: Picture, settings: Settings, shot: Shot | None, elapsed: float, stages: Stages | None
 ) -> Shot:
     """Continue `shot` with a picture taken `elapsed` seconds later, or begin one with it."""
-    sight = Sight.of(picture, settings, stages)
+    sight = Sight.of(picture, settings, stages, first=shot is None)
     guide, grey, looks, presence = sight
     spots = cv2.resize(guide, None, fx=0.5, fy=0.5).astype(np.float32)
     if shot is None:

@@ -13,11 +13,12 @@ from .box import Box
 Item = TypeVar("Item")
 
 _PROFILE_SIDE = 160
-_TOLERATED_LOSS = 0.04  # of the object, against the best crop, before the crop follows
+_TOLERATED_LOSS = 0.02  # of the object, against the best crop, before the crop follows
 _OFF_CENTRE = 0.2  # of the crop, that the subject may stray before the crop follows
 _HEADROOM = 0.08  # of the crop's height
 _HEAD_WEIGHT = 2.0  # how much more the top of an object counts than its bottom
-_EASING = 0.45  # seconds either side that a move is spread over
+_EDGE_DISCOUNT = 0.5  # whoever filmed it meant the sides of the picture less
+_EASING = 0.33  # seconds either side that a move is spread over
 _LOOK_AHEAD = 12  # frames at most, which bounds the memory of an export
 
 
@@ -50,7 +51,8 @@ class Reframer:
         aim = self._aims[-1][1] if self._aims else self._slack / 2
         if result.box is not None:
             low, ideal, high = self._acceptable_offsets(result, result.box)
-            aim = min(max(aim, low), high) if self._has_subject else ideal
+            # Once it has to move it goes the whole way, and so can rest for longer.
+            aim = aim if self._has_subject and low <= aim <= high else ideal
             self._has_subject = True
         self._aims.append((time, aim))
         while self._aims[0][0] < time - 2 * _EASING:
@@ -101,6 +103,7 @@ def _across(result: Result, box: Box, side: int) -> tuple[float, float, float]:
         ideal = box.x + (box.width - side) / 2
         return ideal - _OFF_CENTRE * side, ideal, ideal + _OFF_CENTRE * side
     profile = np.linspace(_HEAD_WEIGHT, 1, rows.size) @ mask[rows]
+    profile *= 1 - _EDGE_DISCOUNT * np.linspace(-1, 1, profile.size) ** 2
     edges = np.linspace(0, result.size[0], profile.size + 1)
     before = np.concatenate(([0], np.cumsum(profile / profile.sum())))
     offsets = np.linspace(0, result.size[0] - side, 2 * _PROFILE_SIDE)
