@@ -21,9 +21,9 @@ import numpy as np
 from numpy.random import Generator
 
 from jsal_core import Locator, Settings
-from jsal_core.estimators import video
 from jsal_core.estimators.combiner import Combiner, save_rounds, sigmoid
-from jsal_core.estimators.temporal import WEIGHTS_FILE, Combine, Cues, combine, infer
+from jsal_core.estimators.video import shot
+from jsal_core.estimators.video.temporal import WEIGHTS_FILE, Combine, Cues, combine, infer
 from jsal_core.evaluation.masks import read_mask
 from jsal_core.evaluation.metrics import bounding_box, mask_iou
 from jsal_core.evaluation.pairing import Case, open_data_set
@@ -61,7 +61,7 @@ GROUPS = {  # a cue is in a group if its name has one of these words
 class Clip(NamedTuple):
     fold: int
     weight: float
-    frames: list[tuple[video.Sight, float, Floats | None]]  # with time, and truth on the grid
+    frames: list[tuple[shot.Sight, float, Floats | None]]  # with time, and truth on the grid
 
 
 class Samples(NamedTuple):
@@ -84,7 +84,7 @@ def labelled(case: Case) -> Footage:
 def clip_of(footage: Footage, number: int, weight: float) -> Clip:
     frames = []
     for picture, time, mask in footage:
-        sight, truth = video.Sight.of(np.ascontiguousarray(picture), Settings()), None
+        sight, truth = shot.Sight.of(np.ascontiguousarray(picture), Settings()), None
         if mask is not None and mask.any():
             truth = cv2.resize(mask, size_of(sight.guide), interpolation=cv2.INTER_AREA) / f32(255)
         frames.append((sight, time, truth))
@@ -215,7 +215,7 @@ def davis_scores(cases: list[Case], rounds: list[Rounds]) -> Floats:
     scores = []
     for number, case in enumerate(cases):
         locator, frames, ids = Locator(), [], []
-        with patch.object(video, "fitted_combiners", return_value=rounds[number % FOLDS]):
+        with patch.object(shot, "fitted_combiners", return_value=rounds[number % FOLDS]):
             for picture, time, mask in labelled(case):
                 result, truth = locator.update(picture, time, copy=False), mask > 0
                 ids += [found.id for found in result.objects[:1]]

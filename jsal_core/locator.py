@@ -9,7 +9,7 @@ import numpy as np
 
 from .errors import JsalError
 from .estimators import small_map
-from .estimators.video import Shot, video_map
+from .estimators.video.shot import Shot, video_map
 from .locating.cuts import Glimpse
 from .locating.regions import segment
 from .locating.tracking import Tracks

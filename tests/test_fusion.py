@@ -171,11 +171,9 @@ def test_any_picture_and_settings_give_a_probability(seed, shape, levels, settin
     picture = cv2.resize(blocks, shape[::-1], interpolation=cv2.INTER_NEAREST)
     seen = appearance(picture, settings)
     assert seen.probability.dtype == np.float32
-    assert seen.probability.shape == seen.guide.shape[:2]
     assert max(seen.probability.shape) <= GUIDE_SIDE
     assert ((seen.probability >= 0) & (seen.probability <= 1)).all()
     assert 0 <= seen.contrast < 1000
-    assert not np.shares_memory(seen.guide, picture)
     assert max(finish(seen.probability, picture, settings).shape) <= 256
 
 

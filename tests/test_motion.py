@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from jsal_core import Box, Locator, Settings
-from jsal_core.estimators.video import Sight
+from jsal_core.estimators.video.shot import Sight
 from jsal_core.evaluation.metrics import bounding_box, mask_iou
 
 WIDTH, HEIGHT = 384, 216

@@ -6,7 +6,7 @@ import os
 import sys
 import warnings
 
-_TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3  # from glibc's malloc.h
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 
 
 def tune_process() -> None:
@@ -27,5 +27,5 @@ def _keep_freed_frames() -> None:
 
     if tune := getattr(ctypes.CDLL(None), "mallopt", None):
         tune(_MMAP_THRESHOLD, 32 << 20)
-        tune(_TOP_PAD, 64 << 20)
+        tune(_ARENA_MAX, 1)  # or every short-lived thread would keep frames of its own
         tune(_TRIM_THRESHOLD, 128 << 20)

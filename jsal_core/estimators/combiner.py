@@ -31,9 +31,9 @@ class Combiner(NamedTuple):
 
 
 @cache
-def fitted_rounds() -> tuple[Combiner, Combiner]:
-    """The combiners that `benchmarks/fit_fusion.py` saved."""
-    with np.load(WEIGHTS_FILE) as stored:
+def fitted_rounds(path: Path = WEIGHTS_FILE) -> tuple[Combiner, Combiner]:
+    """The combiners that `save_rounds` wrote; by default, those for a single picture."""
+    with np.load(path) as stored:
         first, second = (
             Combiner(*(stored[f"{field}_{index}"] for field in Combiner._fields))
             for index in range(2)

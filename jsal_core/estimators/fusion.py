@@ -39,10 +39,7 @@ _STEEPER = np.rint(255 * _STEEPER).astype(np.uint8)
 class Appearance:
     """What one picture, taken alone, says about where its object is."""
 
-    guide: Picture  # the picture at most GUIDE_SIDE long, at its true aspect
-    lab: Floats  # the guide's CIELAB planes
-    smoother: Smoother  # on the guide
-    probability: Floats  # of each guide pixel being object, 0..1; zero under the floor
+    probability: Floats  # of being object, 0..1, at most GUIDE_SIDE long; zero under the floor
     contrast: float  # CIELAB barrier between the likely object and the border; not normalized
 
 
@@ -57,15 +54,15 @@ def appearance(
     `rounds` replaces the fitted weights, for cross-validation.
     """
     guide = shrunk(picture, limited(size_of(picture), GUIDE_SIDE))
-    lab, smoother = to_lab(guide), Smoother(guide)
     inside = inside_bars(guide)
     if guide[inside].shape != guide.shape:
         content = appearance(guide[inside].copy(), settings, stages, rounds)
         padded = np.zeros(guide.shape[:2], np.float32)
         padded[inside] = content.probability
-        return Appearance(guide, lab, smoother, padded, content.contrast)
+        return Appearance(padded, content.contrast)
 
-    scene = Scene(picture, guide, lab, smoother, settings, stages)
+    smoother = Smoother(guide)
+    scene = Scene(picture, guide, to_lab(guide), smoother, settings, stages)
     log_odds = _combined(scene, rounds or fitted_rounds(), stages)
     likely = sigmoid(log_odds)
     contrast = float(np.vdot(likely, scene.barrier) / (likely.sum() + 1e-6))
@@ -75,7 +72,7 @@ def appearance(
     log_odds += _THESIS_WEIGHT * (scene.thesis_map - 0.5)
     probability = sigmoid(_CALIBRATION * log_odds) * visibility(guide)
     record(stages, "Appearance", probability)
-    return Appearance(guide, lab, smoother, probability, contrast)
+    return Appearance(probability, contrast)
 
 
 def finish(

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..pictures import Bytes, Floats, Picture, resized, shrunk, size_of
-from ..settings import PARAMETERS, Settings
-from ..stages import Stages
-from ..upsampling import Smoother
-from .fusion import appearance, finish
+from ...pictures import Bytes, Floats, Picture, resized, shrunk, size_of
+from ...settings import PARAMETERS, Settings
+from ...stages import Stages
+from ...upsampling import Smoother
+from ..fusion import appearance, finish
 from .motion import measure_motion
 from .motion_grid import grid_for, ramp
 from .temporal import Memory, Observation, fitted_combiners, infer

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..colour import to_lab
-from ..kernels import kernel
-from ..pictures import Floats, Picture
+from ...colour import to_lab
+from ...kernels import kernel
+from ...pictures import Floats, Picture
 
 f32 = np.float32
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..kernels import kernel
-from ..pictures import Bytes, Floats
+from ...kernels import kernel
+from ...pictures import Bytes, Floats
 
 f32 = np.float32
 
@@ -29,7 +29,7 @@ def optical_flow(before: Bytes, after: Bytes) -> Flow:
     """The flow between frames of the same even size, at least 32 pixels each way."""
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     search.setFinestScale(1)
-    search.setPatchStride(6)
+    search.setPatchStride(8)
     search.setGradientDescentIterations(6)
     grid = after.shape[1] // 2, after.shape[0] // 2
     coarse = cv2.resize(search.calc(after, before, None), grid)  # type: ignore[call-overload]

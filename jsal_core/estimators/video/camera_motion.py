@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..pictures import Floats, Size, size_of
+from ...pictures import Floats, Size, size_of
 from .flow import Flow
 from .motion_grid import centred
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from ..pictures import Floats, Size, read_only, size_of
+from ...pictures import Floats, Size, read_only, size_of
 
 _CELLS = 128 * 72
 _MOST_ELONGATED = 4  # thinner pictures are stretched, since flow needs room both ways

@@ -8,8 +8,8 @@ from the room.
 import cv2
 import numpy as np
 
-from ..kernels import kernel
-from ..pictures import Floats, Picture
+from ...kernels import kernel
+from ...pictures import Floats, Picture
 from .motion import Motion
 from .motion_grid import carried
 

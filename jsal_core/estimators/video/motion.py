@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..pictures import Bytes, Floats
-from ..upsampling import Smoother
+from ...pictures import Bytes, Floats
+from ...upsampling import Smoother
 from .camera_motion import camera_flow
 from .flow import mismatch, optical_flow
 from .motion_grid import peak, ramp, typical

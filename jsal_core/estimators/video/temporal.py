@@ -14,12 +14,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..pictures import Floats, Picture, size_of
-from ..stages import Stages, record
-from ..upsampling import Smoother
+from ...pictures import Floats, Picture, size_of
+from ...stages import Stages, record
+from ...upsampling import Smoother
+from ..barrier import barrier_distance
+from ..combiner import Combiner, fitted_rounds, sigmoid
 from .backdrop import compare_backdrop, learn_backdrop, unseen_backdrop
-from .barrier import barrier_distance
-from .combiner import Combiner, sigmoid
 from .motion import Motion
 from .motion_grid import carried, coarse, peak, ramp
 from .palette import BINS, Palette
@@ -214,12 +214,8 @@ class _Inference:
 @cache
 def fitted_combiners() -> tuple[Combine, Combine]:
     """The two rounds that `benchmarks/fit_video.py` saved."""
-    with np.load(WEIGHTS_FILE) as stored:
-        first, second = (
-            partial(combine, Combiner(*(stored[f"{field}_{index}"] for field in Combiner._fields)))
-            for index in range(2)
-        )
-    return first, second
+    first, second = fitted_rounds(WEIGHTS_FILE)
+    return partial(combine, first), partial(combine, second)
 
 
 def combine(combiner: Combiner, cues: Cues) -> Floats:

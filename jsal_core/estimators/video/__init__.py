@@ -1,0 +1,1 @@
+"""Fusion on video: motion, memory, and the shot that joins them with appearance."""
