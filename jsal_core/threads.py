@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from typing import TypeVar
 
@@ -50,7 +50,8 @@ def read_ahead(
 
     def produce() -> None:
         try:
-            with stopping_on(stop), closing(items):
+            # Kept as an error, `Cancelled` would hold the last frames in a cycle of references.
+            with suppress(Cancelled), stopping_on(stop), closing(items):
                 for item in items:
                     with changed:
                         changed.wait_for(

@@ -1,5 +1,7 @@
+import gc
 import threading
 import time
+import weakref
 from contextlib import closing
 from itertools import count, islice
 
@@ -27,6 +29,21 @@ def test_it_runs_only_a_little_ahead(threaded):
         assert list(islice(items, 10)) == list(range(10))
         time.sleep(0.05)
     assert next(made) <= 14
+
+
+def test_closing_frees_the_items_without_the_garbage_collector():
+    class Item:
+        def __init__(self):
+            alive.add(self)
+
+    alive = weakref.WeakSet()
+    gc.disable()
+    try:
+        with closing(read_ahead(Item() for _ in count())) as items:
+            next(items)
+        assert not alive
+    finally:
+        gc.enable()
 
 
 def test_cancelling_reaches_work_that_is_under_way():
