@@ -36,6 +36,36 @@ def views_and_crops():
     save_sheet("reframe.jpg", crops, 3)
 
 
+def failures():
+    """Scenes staged on the demo's landscape, each above its result."""
+    plain = np.ascontiguousarray(next(read_frames("demo")).image[:, :520])
+    plain = cv2.resize(plain[190:], (960, 540))
+    red = (40, 50, 210)
+
+    def kite(step):
+        picture, x = plain.copy(), 500 + 4 * step
+        cv2.line(picture, (x, 330), (x - 330, 60), (30, 30, 30), 1, cv2.LINE_AA)
+        return cv2.rectangle(picture, (x - 35, 300), (x + 35, 470), red, -1)
+
+    def touching(step):
+        picture = cv2.circle(plain.copy(), (330 + 3 * step, 280), 75, red, -1, cv2.LINE_AA)
+        return cv2.circle(picture, (620 - 3 * step, 300), 65, (40, 190, 240), -1, cv2.LINE_AA)
+
+    def camouflaged(step):
+        picture, patch = plain.copy(), plain[380:500, 100:300]
+        picture[330:450, 400:600] = 0.5 * patch + 0.5 * picture[330:450, 400:600]
+        return cv2.rectangle(picture, (400, 330), (599, 449), (70, 80, 60), 2)
+
+    scenes, results = [], []
+    for paint in (kite, touching, camouflaged):
+        locator = Locator()
+        for step in range(45):
+            result = locator.update(picture := paint(step))
+        scenes.append(picture)
+        results.append(render(picture, result))
+    save_sheet("failures.jpg", scenes + results, 3)
+
+
 def screenshots():
     with TemporaryDirectory() as folder:
         window = open_window(folder)
@@ -63,4 +93,5 @@ def screenshots():
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
     views_and_crops()
+    failures()
     screenshots()

@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent import futures
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -29,9 +29,9 @@ def map_files(
     if CORES == 1 or len(items) < _WORTH_STARTING or _is_large(files[len(files) // 2]):
         yield from parallel_map(function, items)
         return
-    context = multiprocessing.get_context("spawn")  # forking is not safe beside threads
+    context: Any = multiprocessing.get_context("fork" if _can_fork() else "spawn")
     stop = context.Event()
-    pool = ProcessPoolExecutor(min(CORES, 32), context, _start_worker, (function, stop))
+    pool = futures.ProcessPoolExecutor(min(CORES, 32), context, _start_worker, (function, stop))
 
     def submit(start: int) -> Any:
         with _shielded_from_ctrl_c():  # a submission may start a process
@@ -41,11 +41,17 @@ def map_files(
         with closing(in_order(map(submit, range(0, len(items), _BATCH)), 3 * CORES)) as batches:
             for batch in batches:
                 yield from batch
-    except BrokenExecutor as error:
+    except futures.BrokenExecutor as error:
         raise JsalError("a worker process was ended, perhaps for lack of memory") from error
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
+
+
+def _can_fork() -> bool:
+    """Forking saves importing everything again, and is safe only with no other thread at all."""
+    threads = Path("/proc/self/task")
+    return threads.is_dir() and len(list(threads.iterdir())) == 1
 
 
 def _is_large(file: Path) -> bool:

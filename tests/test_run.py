@@ -126,7 +126,7 @@ def test_a_large_folder_gives_the_librarys_boxes_in_order(large_folder):
 @pytest.mark.parametrize("number", [signal.SIGINT, getattr(signal, "SIGKILL", None)])
 def test_workers_end_with_the_command(large_folder, number):
     with start(large_folder, "--maps=maps", start_new_session=True) as process:
-        while len(psutil.Process(process.pid).children()) < 3:
+        while len(psutil.Process(process.pid).children()) < 2:
             time.sleep(0.01)
         (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
         message = process.communicate()[1]  # which returns only once every worker has gone

@@ -27,9 +27,10 @@ def test_formats(tmp_path, name):
     assert difference(read(tmp_path / name), scene()) < 4
 
 
-def test_content_counts_rather_than_the_suffix(tmp_path):
-    RGB.save(tmp_path / "a.mp4", "PNG")
-    assert np.array_equal(read(tmp_path / "a.mp4"), scene())
+@pytest.mark.parametrize("name", ["a.jpg", "a.mp4", "a"])
+def test_content_counts_rather_than_the_suffix(tmp_path, name):
+    RGB.save(tmp_path / name, "PNG")
+    assert np.array_equal(read(tmp_path / name), scene())
 
 
 @pytest.mark.parametrize(

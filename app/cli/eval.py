@@ -61,7 +61,7 @@ def evaluate(
     if predictions and not options["sweep"]:
         labels = ["predictions"]
 
-    with interruptible(), progress_bar("frames") as show:
+    with interruptible(), progress_bar() as show:
         from jsal_core.evaluation import pairing, scoring
         from jsal_core.export.destinations import Destinations
 

@@ -76,7 +76,7 @@ def run(
     settings = chosen_settings(options)
     shares_terminal = paths["boxes"] == Path("-") and sys.stdout.isatty()
 
-    with interruptible(), progress_bar("frames", not shares_terminal) as show:
+    with interruptible(), progress_bar(not shares_terminal) as show:
         from jsal_core.export.job import Job
         from jsal_core.export.runner import export
 

@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import perf_counter
 
+_REDRAW_INTERVAL = 0.1  # seconds
+
 
 @contextmanager
-def progress_bar(unit: str, wanted: bool = True) -> Iterator[Callable[[int, int | None], None]]:
+def progress_bar(wanted: bool = True) -> Iterator[Callable[[int, int | None], None]]:
     """Yields a function of (done, total). Draws on standard error, and only on a terminal."""
     if not (wanted and sys.stderr.isatty()):
         yield lambda done, total: None
@@ -19,15 +21,21 @@ def progress_bar(unit: str, wanted: bool = True) -> Iterator[Callable[[int, int 
 
     columns = BarColumn(), MofNCompleteColumn(), "{task.description}", TimeRemainingColumn()
     console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        task, began = bar.add_task("starting", total=None), None
+    # Redrawn by us, since a thread of its own would rule out forking workers.
+    bar = Progress(
+        *columns, console=console, auto_refresh=False, transient=True, redirect_stdout=False
+    )
+    with bar:
+        task, began, drawn = bar.add_task("starting", total=None), 0.0, 0.0
 
         def show(done: int, total: int | None) -> None:
-            nonlocal began
-            began = began or perf_counter()
-            rate = (done - 1) / max(perf_counter() - began, 1e-6)
-            total = total and max(total, done)
-            bar.update(task, completed=done, total=total, description=f"{rate:.0f} {unit}/s")
+            nonlocal began, drawn
+            now = perf_counter()
+            began = began or now
+            if now - drawn >= _REDRAW_INTERVAL:
+                drawn, rate = now, f"{(done - 1) / max(now - began, 1e-6):.0f} frames/s"
+                total = total and max(total, done)
+                bar.update(task, completed=done, total=total, description=rate, refresh=True)
 
         yield show
 

@@ -7,8 +7,6 @@ from typing import Any
 from PySide6.QtWidgets import QApplication, QWidget
 
 from jsal_core.errors import JsalError
-from jsal_core.export.job import Job
-from jsal_core.export.runner import Progress, export
 from jsal_core.media.stills import WRITABLE_SUFFIXES
 from jsal_core.presets import load_preset, save_preset
 
@@ -51,6 +49,9 @@ class Exporter:
             self.start_export(output, path, overwrite=not is_folder)  # the dialog has asked
 
     def start_export(self, output: str, path: Path, overwrite: bool = False) -> None:
+        from jsal_core.export.job import Job
+        from jsal_core.export.runner import Progress, export
+
         session, request = self._session, self._session.request
         chosen: dict[str, Any] = {output: path}
         if request.aspect:

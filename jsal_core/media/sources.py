@@ -45,7 +45,7 @@ def open_source(
     resolution: Size | None = None,
     on_bad_file: Callable[[SourceError], None] | None = None,
 ) -> Source:
-    """Tell what `source` is, by its content rather than its suffix. A `Path` is always a file."""
+    """Tell what `source` is. A `Path` is always a file, even one called demo."""
     if fps is not None and not (isfinite(fps) and fps > 0 and Path(source).is_dir()):
         raise SourceError(f"{source}: fps must be above 0, and is only for a folder of pictures")
     if isinstance(source, str) and source.startswith(PREFIX):
@@ -73,12 +73,14 @@ def _open_file(path: Path) -> Source:
         raise SourceError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
     if path.stat().st_size == 0:
         raise SourceError(f"{path}: the file is empty")
-    try:
-        with open_picture(path) as image:
-            return Animation(path) if is_animation(image) else Stills(str(path), [path])
-    except NotAPicture:
-        if path.suffix.lower() in PICTURE_SUFFIXES - VIDEO_SUFFIXES:
-            raise
+    suffix = path.suffix.lower()
+    if suffix not in VIDEO_SUFFIXES - PICTURE_SUFFIXES:
+        try:
+            with open_picture(path) as image:
+                return Animation(path) if is_animation(image) else Stills(str(path), [path])
+        except NotAPicture:
+            if suffix in PICTURE_SUFFIXES - VIDEO_SUFFIXES:
+                raise
     from .video import VideoFile  # pictures and cameras do without loading FFmpeg
 
     return VideoFile(path)

@@ -4,11 +4,11 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import cv2
 import numpy as np
-import pi_heif
 import simplejpeg
 from PIL import ExifTags, Image, ImageCms, ImageStat, UnidentifiedImageError
 
@@ -17,7 +17,6 @@ from ..files import write_whole
 from ..pictures import Picture, reoriented
 from .frame import MOST_PIXELS, check_size, too_large
 
-pi_heif.register_heif_opener()
 # Pillow's own guard refuses a 200-megapixel phone photo.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS)
@@ -45,9 +44,17 @@ class NotAPicture(SourceError):
     """The file is in no picture format that we know."""
 
 
+@cache
+def _register_heif() -> None:
+    import pi_heif  # late, as video and cameras do without it
+
+    pi_heif.register_heif_opener()
+
+
 @contextmanager
 def open_picture(path: Path) -> Iterator[Image.Image]:
     """The file, not yet decoded. Whatever goes wrong with it becomes one line that names it."""
+    _register_heif()
     try:
         with Image.open(path, formats=_FORMATS) as image:
             check_size(path, *image.size)

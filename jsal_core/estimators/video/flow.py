@@ -29,7 +29,7 @@ def optical_flow(before: Bytes, after: Bytes) -> Flow:
     """The flow between frames of the same even size, at least 32 pixels each way."""
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     search.setFinestScale(1)
-    search.setPatchStride(8)
+    search.setPatchStride(6)
     search.setGradientDescentIterations(6)
     grid = after.shape[1] // 2, after.shape[0] // 2
     coarse = cv2.resize(search.calc(after, before, None), grid)  # type: ignore[call-overload]
