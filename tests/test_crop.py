@@ -69,7 +69,7 @@ def test_a_person_who_does_not_fit_keeps_their_head():
     levels = np.zeros((640, 360), np.uint8)
     levels[120:640, 130:230] = 255
     crop = Reframer(Fraction(16, 9)).update(result_of_map(levels, Settings()), 0)
-    assert 80 < crop.y < 120
+    assert 120 - crop.height / 4 < crop.y < 120
 
 
 def test_video_table_and_stills(clip, here):

@@ -209,3 +209,11 @@ def test_light_a_jolt_and_a_large_newcomer_are_no_cuts():
 
 def test_dark_noise_has_no_cuts():
     assert cuts(list(np.random.default_rng(0).integers(0, 12, (20, 120, 160, 3), np.uint8))) == []
+
+
+@pytest.mark.parametrize(("top", "count"), [(0.25, 1), (0.02, 2)])
+def test_a_small_part_close_to_an_object_belongs_to_it(top, count):
+    body = Region(0.1, 0.1, (0.4, 0.36, 0.6, 1.0), (1,))
+    head = Region(0.01, 0.01, (0.46, top, 0.54, top + 0.1), (2,))
+    shown = Tracks().advanced([body, head], 0, (100, 100), 0.5).reported(None)
+    assert len(shown) == count and shown[0].box.y == (25 if count == 1 else 36)

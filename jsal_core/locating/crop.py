@@ -15,7 +15,7 @@ Item = TypeVar("Item")
 _PROFILE_SIDE = 160
 _TOLERATED_LOSS = 0.02  # of the object, against the best crop, before the crop follows
 _OFF_CENTRE = 0.2  # of the crop, that the subject may stray before the crop follows
-_HEADROOM = 0.08  # of the crop's height
+_HEADROOM = 0.2  # of the crop's height; generous, as a box may stop at the neck
 _HEAD_WEIGHT = 2.0  # how much more the top of an object counts than its bottom
 _EDGE_DISCOUNT = 0.5  # whoever filmed it meant the sides of the picture less
 _EASING = 0.33  # seconds either side that a move is spread over
@@ -83,16 +83,19 @@ class Reframer:
     def _acceptable_offsets(self, result: Result, box: Box) -> tuple[float, float, float]:
         """The least, the ideal and the greatest offset that frame the main object well."""
         side = self._size[self._axis]
-        low, ideal, high = _vertically(box, side) if self._axis else _across(result, box, side)
+        low, ideal, high = (_vertically if self._axis else _across)(result, box, side)
         low, ideal, high = (min(max(offset, 0), self._slack) for offset in (low, ideal, high))
         return low, ideal, high
 
 
-def _vertically(box: Box, side: int) -> tuple[float, float, float]:
-    """Centred if the object fits; if not, its top is kept, where a head is."""
-    ideal = min(box.y + (box.height - side) / 2, box.y - _HEADROOM * side)
-    play = min(box.y - ideal, _OFF_CENTRE * side)
-    return ideal - play, ideal, ideal + play
+def _vertically(result: Result, box: Box, side: int) -> tuple[float, float, float]:
+    """Centred if all of the object fits; if not, its top is kept, with room for a head."""
+    is_cut_off = box.y + box.height >= 0.98 * result.size[1]
+    room = (side - box.height) / 2
+    if is_cut_off or room < 0:
+        room = max(room, _HEADROOM * side)
+    play = min(room / 2, _OFF_CENTRE * side) + 0.02 * side
+    return box.y - room - play, box.y - room, box.y - room + play
 
 
 def _across(result: Result, box: Box, side: int) -> tuple[float, float, float]:

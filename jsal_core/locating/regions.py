@@ -15,9 +15,8 @@ Labels = NDArray[Any]  # int32 (height, width)
 
 _MOST_REGIONS = 8
 _LONGEST_SIDE = 160  # a larger map is shrunk for labelling; its edges are sub-pixel all the same
-# The automatic cut never goes lower than these, so that a nearly empty map has no region.
-_FAINTEST_CUT = 24  # of a normalized map
-_LEAST_LIKELY = 80  # of a map of probabilities
+_FAINTEST_CUT = 24  # Otsu's level never goes lower, so that a nearly empty map has no region
+_LIKELY = 80  # the automatic cut of a map of probabilities, whose levels mean the same everywhere
 
 
 class Region(NamedTuple):
@@ -60,12 +59,12 @@ class Segmentation(NamedTuple):
 
 
 def segment(saliency: Bytes, settings: Settings, presence: float | None = None) -> Segmentation:
-    """Cut the map at `settings.threshold`, or else at Otsu's level, and measure its regions.
+    """Cut the map at `settings.threshold`, or else automatically, and measure its regions.
 
     `presence`, in 0..1, comes with a map of probabilities: the belief that it shows anything.
     """
     small = resized(saliency, limited(size_of(saliency), _LONGEST_SIDE))
-    level = _level(small, settings.threshold, _FAINTEST_CUT if presence is None else _LEAST_LIKELY)
+    level = _level(small, settings.threshold, is_relative=presence is None)
     belief = 1.0 if presence is None else presence
     above = cv2.threshold(small, level, 1, cv2.THRESH_BINARY)[1]
     count, labels = cv2.connectedComponents(above)
@@ -93,10 +92,12 @@ def overlap(first: Edges, second: Edges, margin: float) -> tuple[float, float]:
     return shared / (own + other - shared), shared / own
 
 
-def _level(saliency: Bytes, threshold: float | None, lowest: int) -> int:
+def _level(saliency: Bytes, threshold: float | None, is_relative: bool) -> int:
     if threshold is not None:
         return int(threshold * 255)
-    return max(int(cv2.threshold(saliency, 0, 1, cv2.THRESH_OTSU)[0]), lowest)
+    if is_relative:
+        return max(int(cv2.threshold(saliency, 0, 1, cv2.THRESH_OTSU)[0]), _FAINTEST_CUT)
+    return _LIKELY
 
 
 @kernel

@@ -21,6 +21,7 @@ _TRAIL_STEP = 0.015
 _TAKEOVER = 2.0  # how many times stronger than the main object a rival must grow
 _LEAST_OVERLAP = 0.05
 _INSIDE = 0.6  # the share of a part's box that must lie in its object's
+_FRAGMENT_MASS, _FRAGMENT_REACH = 0.2, 0.2  # of a whole object's mass, and of its longer side
 _MOST_TRACKS = 12
 _STRAYING = 1.0  # shares of the picture a second by which an object may leave its course
 _FURTHEST_STRAY = 0.08
@@ -111,7 +112,22 @@ def _assigned(
     for _, inside, index, place in pairs:
         if place in free and inside >= _INSIDE and tracks[index].split < _LONGEST_SPLIT:
             found[index] = found[index].joined(free.pop(place))
-    return found, list(free.values())
+    wholes = dict(found)
+    for place, region in free.items():  # heaviest first
+        owner = next((key for key, whole in wholes.items() if _is_fragment(region, whole)), None)
+        if owner is None:
+            wholes[-1 - place] = region
+        else:
+            wholes[owner] = wholes[owner].joined(region)
+    return {key: wholes.pop(key) for key in found}, list(wholes.values())
+
+
+def _is_fragment(part: Region, whole: Region) -> bool:
+    """Whether something new is more likely a loose end of `whole`, such as a head or a hand."""
+    left, top, right, bottom = whole.edges
+    reach = _FRAGMENT_REACH * max(right - left, bottom - top)
+    is_small = part.mass < _FRAGMENT_MASS * whole.mass
+    return is_small and overlap(part.edges, whole.edges, reach / 2)[0] > 0
 
 
 def _born(region: Region, size: Size, alone: bool) -> Track:
