@@ -275,7 +275,7 @@ def test_a_full_disk_leaves_valid_files(long_clip, output):
         text = Path("b.csv").read_text()
         assert text.endswith("\n") and f"frame {rows(text)[-1]['frame']} " in done.stderr
     else:
-        assert len(list(read_frames("o.mp4"))) > 10
+        assert f"it holds {len(list(read_frames('o.mp4')))} frames" in done.stderr
 
 
 def test_two_instances_can_compile_at_once(clip, here):

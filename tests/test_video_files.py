@@ -111,7 +111,7 @@ def test_untagged_hd_is_taken_for_bt709(tmp_path):
     assert np.allclose(next(read_frames(tmp_path / "a.mkv")).image[9, 9], (0, 0, 255), atol=3)
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.ts"])
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.ts", "a.wmv"])
 def test_a_truncated_video_yields_its_frames_first(tmp_path, name):
     path = write_video(tmp_path / name, muxer={"movflags": "faststart"} if "mp4" in name else None)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 7 // 10 | 1])

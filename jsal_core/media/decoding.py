@@ -14,6 +14,7 @@ from ..threads import CORES
 from .frame import check_size
 
 _MOST_THREADS = 16
+_ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 # FFmpeg would draw these text files as video, or follow them to other files.
 _NOT_VIDEO = {"tty", "bin", "xbin", "adf", "idf", "hls", "dash", "concat", "sdp"}
 # PyAV before 19 raises on tags that are not UTF-8, as older cameras write them.
@@ -37,6 +38,14 @@ def open_container(path: Path) -> InputContainer:
         container.close()
         raise SourceError(f"{path}: text or a playlist, not a video or a picture")
     return container
+
+
+def _stated_asf_size(path: Path) -> int:
+    """The size in a WMV's File Properties object. Where it is wrong, FFmpeg hides the duration."""
+    with path.open("rb") as file:
+        properties = file.read(65536).partition(_ASF_FILE_PROPERTIES)[2]
+    is_broadcast = int.from_bytes(properties[72:76], "little") & 1
+    return 0 if is_broadcast else int.from_bytes(properties[24:32], "little")
 
 
 class Decoder:
@@ -134,6 +143,8 @@ class Decoder:
         name = self.container.format.name
         if self._is_broadcast:  # states no length, but comes in packets of fixed size
             return self._is_damaged or all((self.container.size or 0) % n for n in (188, 192, 204))
+        if name == "asf":
+            return self._is_damaged or _stated_asf_size(self._path) > (self.container.size or 0)
         promised = 0.0
         if name.startswith("matroska"):
             promised = (self.container.duration or 0) / av.time_base

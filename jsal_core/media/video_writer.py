@@ -3,7 +3,7 @@
 import os
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,10 @@ import av
 import cv2
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
-from ..errors import OutputError, reason
+from ..errors import OutputError, SourceError, reason
 from ..pictures import Picture, Size, resized, scaled, size_of
 from .audio import Soundtrack
-from .decoding import file_url
+from .decoding import Decoder, file_url
 from .frame import Source
 
 ENCODER_OPTIONS = {"preset": "veryfast", "crf": "20", "bf": "0"}
@@ -115,9 +115,12 @@ class VideoWriter:
         except (av.FFmpegError, OSError) as error:
             with suppress(av.FFmpegError, OSError):
                 self._release()
-            with suppress(OSError):
+            kept = ""
+            with suppress(OSError, SourceError):
                 _keep_whole_fragments(self._path)
-            raise OutputError(f"{self._path}: cannot write: {reason(error)}") from error
+                with closing(Decoder(self._path)) as decoder:
+                    kept = f"; it holds {sum(1 for _ in decoder.packets())} frames"
+            raise OutputError(f"{self._path}: cannot write: {reason(error)}{kept}") from error
 
 
 def _fitted(picture: Picture, size: Size) -> Picture:
