@@ -84,13 +84,13 @@ class FilePlayer(Player):
 
     def __init__(self, pipeline: Pipeline, playing: bool) -> None:
         self._steps = 0
-        self._goes_back = self._has_failed = False
+        self._goes_back = self._has_ended = False
         self._moved = threading.Event()  # set to abandon the present stretch
         super().__init__(pipeline, playing)
         pipeline.spawn("scan", self._scan)
 
     def play(self, playing: bool) -> None:
-        if playing and self._has_failed:
+        if playing and self._has_ended:
             self.seek(0)
         super().play(playing)
 
@@ -104,7 +104,7 @@ class FilePlayer(Player):
     def step(self, frames: int) -> None:
         with self._changed:
             self.play(False)
-            if frames == 1 and not self._moved.is_set() and not self._has_failed:
+            if frames == 1 and not self._moved.is_set() and not self._has_ended:
                 self._steps += 1  # keeps the history, and needs no seek
             else:
                 self.seek(self.position + frames)
@@ -122,15 +122,15 @@ class FilePlayer(Player):
         while True:
             with self._changed:
                 self._moved.clear()
-                index, self._has_failed = self.position, False
+                index, self._has_ended = self.position, False
             check_stop()
             try:
                 self._play_from(index)
             except Cancelled:
                 continue
             except Exception as error:
-                self._has_failed = True
                 self.pipeline.report(error)
+            self._has_ended = True  # a lone still, or trouble: playing starts again from the top
             self.play(False)
             self._moved.wait()
 
