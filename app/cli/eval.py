@@ -13,6 +13,7 @@ from jsal_core.errors import SettingError
 from jsal_core.settings import AUTOMATIC, PARAMETERS, Value, parameter_name
 
 from .options import Parsed, aspect_option, chosen_settings, fps_option, settings_options
+from .runtime import tune_for_batches
 from .terminal import interruptible, progress_bar
 
 if TYPE_CHECKING:
@@ -61,6 +62,7 @@ def evaluate(
     if predictions and not options["sweep"]:
         labels = ["predictions"]
 
+    tune_for_batches()
     with interruptible(), progress_bar() as show:
         from jsal_core.evaluation import pairing, scoring
         from jsal_core.export.destinations import Destinations

@@ -16,6 +16,7 @@ from .options import (
     resolution_option,
     settings_options,
 )
+from .runtime import tune_for_batches
 from .terminal import interruptible, progress_bar
 
 _OUTPUTS = ("boxes", "overlay", "maps", "masks", "crop")
@@ -76,6 +77,7 @@ def run(
     settings = chosen_settings(options)
     shares_terminal = paths["boxes"] == Path("-") and sys.stdout.isatty()
 
+    tune_for_batches()
     with interruptible(), progress_bar(not shares_terminal) as show:
         from jsal_core.export.job import Job
         from jsal_core.export.runner import export

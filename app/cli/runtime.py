@@ -21,6 +21,11 @@ def tune_process() -> None:
         _keep_freed_frames()
 
 
+def tune_for_batches() -> None:
+    """Decoders and workers already fill every core, so OpenCV's own threads would only spin."""
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+
+
 def _keep_freed_frames() -> None:
     """glibc hands each freed frame back to the system, and page faults then cost more than us."""
     import ctypes
