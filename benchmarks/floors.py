@@ -37,7 +37,7 @@ def transcode(path, output, aspect=None):
                 graph.vpush(frame)
                 frame = graph.vpull()
             if stream is None:
-                options = {"preset": "veryfast", "crf": "20", "bf": "0"}
+                options = {"preset": "veryfast", "crf": "20", "bf": "0", "rc-lookahead": "2"}
                 stream = file.add_stream(
                     "libx264", 25, options, width=frame.width, height=frame.height
                 )

@@ -117,7 +117,7 @@ def _do_video(job: Job, source: Source, outputs: Outputs, note: Note) -> Done:
             stack.callback(video.close)
         frames = stack.enter_context(closing(_tracked(job, source, note)))
         if outputs.videos:  # analyse on another thread, so that this one can encode
-            frames = stack.enter_context(closing(read_ahead(frames)))
+            frames = stack.enter_context(closing(read_ahead(frames, 1)))
         if outputs.pictures:
             write = partial(_write_pictures, outputs.pictures)
             frames = stack.enter_context(closing(parallel_map(write, frames)))

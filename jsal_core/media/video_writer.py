@@ -18,7 +18,8 @@ from .audio import Soundtrack
 from .decoding import Decoder, file_url
 from .frame import Source
 
-ENCODER_OPTIONS = {"preset": "veryfast", "crf": "20", "bf": "0"}
+# Each frame of look-ahead holds about 12 MB at 1080p.
+ENCODER_OPTIONS = {"preset": "veryfast", "crf": "20", "bf": "0", "rc-lookahead": "2"}
 # Written as half-second fragments, which become an ordinary MP4 when the file is closed.
 _MUXER_OPTIONS = {
     "movflags": "hybrid_fragmented+frag_keyframe+delay_moov",
