@@ -19,6 +19,7 @@ class Plot(pyqtgraph.PlotWidget):  # type: ignore[misc]
             self.getAxis(side).enableAutoSIPrefix(False)
             self.getAxis(side).setStyle(maxTickLevel=1)
             self.setLabel(side, label or None)
+        self.getAxis("bottom").setTickDensity(0.6)  # or its labels run together
         self._adopt_palette()
 
     def sizeHint(self) -> QSize:
