@@ -10,7 +10,7 @@ import tomli_w
 
 from .errors import SettingError, reason
 from .files import write_whole
-from .settings import AUTOMATIC, PARAMETERS, Settings, parameter_name, suggestion
+from .settings import PARAMETERS, Settings, as_written, parameter_name, suggestion
 
 VERSION = 1
 _LARGEST_FILE = 64 * 1024
@@ -52,7 +52,7 @@ def load_preset(path: str | os.PathLike[str]) -> Settings:
 
 def save_preset(settings: Settings, path: str | os.PathLike[str]) -> None:
     """Write every setting, so that the file outlives a change of defaults. Atomic."""
-    values = {name: AUTOMATIC if v is None else v for name, v in asdict(settings).items()}
+    values = {name: as_written(value) for name, value in asdict(settings).items()}
     write_whole(Path(path), tomli_w.dumps({"version": VERSION, **values}).encode())
 
 

@@ -186,6 +186,11 @@ class Settings:
 PARAMETERS: dict[str, Parameter] = {f.name: f.metadata["parameter"] for f in fields(Settings)}
 
 
+def as_written(value: Value) -> str | int | float:
+    """A value as flags, presets and labels spell it: the reverse of `Parameter.parse`."""
+    return AUTOMATIC if value is None else value
+
+
 def parameter_name(typed: str) -> str:
     """The setting that a person means by `typed`: "Eigen-Fraction" is "eigen_fraction"."""
     name = typed.strip().lower().replace("-", "_")

@@ -10,16 +10,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from jsal_core.errors import SettingError
-from jsal_core.settings import AUTOMATIC, PARAMETERS, Value, parameter_name
+from jsal_core.settings import PARAMETERS, Value, as_written, parameter_name
 
-from .options import Parsed, aspect_option, chosen_settings, fps_option, settings_options
+from .options import PATH, Parsed, aspect_option, chosen_settings, fps_option, settings_options
 from .runtime import tune_for_batches
 from .terminal import interruptible, progress_bar
 
 if TYPE_CHECKING:
     from jsal_core.evaluation.scoring import Scores
 
-_PATH = click.Path(path_type=Path, readable=False)
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
@@ -32,12 +31,12 @@ def parse_sweep(text: str) -> tuple[str, list[Value]]:
 
 
 @click.command("eval")
-@click.argument("pictures", type=_PATH)
-@click.argument("masks", type=_PATH)
+@click.argument("pictures", type=PATH)
+@click.argument("masks", type=PATH)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
-@click.option("--plot", type=_PATH, metavar="FILE", help="Save the curves as .png, .svg or .pdf.")
+@click.option("--plot", type=PATH, metavar="FILE", help="Save the curves as .png, .svg or .pdf.")
 @click.option("--sweep", type=Parsed("NAME=V1,V2,...", parse_sweep), help="Score each value.")
-@click.option("--predictions", type=_PATH, metavar="DIR", help="Score another program's maps.")
+@click.option("--predictions", type=PATH, metavar="DIR", help="Score another program's maps.")
 @click.option("--overwrite", is_flag=True, help="Replace an existing plot.")
 @aspect_option
 @fps_option
@@ -58,7 +57,7 @@ def evaluate(
         raise click.UsageError(f"--plot must end in {' or '.join(_PLOT_SUFFIXES)}")
     settings = chosen_settings(options)
     name, values = options["sweep"] or ("method", [settings.method])
-    labels = [f"{name}={AUTOMATIC if value is None else value}" for value in values]
+    labels = [f"{name}={as_written(value)}" for value in values]
     if predictions and not options["sweep"]:
         labels = ["predictions"]
 

@@ -6,13 +6,14 @@ import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 from click.core import ParameterSource
 
 from jsal_core.errors import SettingError
-from jsal_core.settings import AUTOMATIC, PARAMETERS, Settings
+from jsal_core.settings import PARAMETERS, Settings, as_written
 from jsal_core.style import DEFAULT_ASPECT, parse_aspect
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -44,6 +45,7 @@ def parse_resolution(text: str) -> tuple[int, int]:
     return int(sides[1]), int(sides[2])
 
 
+PATH = click.Path(path_type=Path, readable=False)
 TIME = Parsed("T", parse_time)
 aspect_option = click.option(
     "--aspect",
@@ -73,7 +75,7 @@ def settings_options(command: Command) -> Command:
     for name, parameter in reversed(PARAMETERS.items()):
         default = getattr(defaults, name)
         symbol = f"{parameter.symbol}: " if parameter.symbol else ""
-        limits = f"[{parameter.allowed}; default {AUTOMATIC if default is None else default}]"
+        limits = f"[{parameter.allowed}; default {as_written(default)}]"
         command = click.option(
             flag(name),
             type=Parsed("NAME" if parameter.choices else "N", partial(parameter.parse, name)),
@@ -102,7 +104,7 @@ def run_command(source: str, settings: Settings, *extra: str) -> str:
     for name, parameter in PARAMETERS.items():
         value = getattr(settings, name)
         if settings.method in parameter.methods:
-            words += [flag(name), AUTOMATIC if value is None else str(value)]
+            words += [flag(name), str(as_written(value))]
     if os.name == "nt":  # no Windows path holds a quote, and quoting keeps & and ^ plain
         return " ".join(w if re.fullmatch(r"[\w.:-]+", w) else f'"{w}"' for w in words)
     return shlex.join(words)

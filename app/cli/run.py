@@ -9,6 +9,7 @@ import click
 from jsal_core.style import VIEWS, Style
 
 from .options import (
+    PATH,
     TIME,
     aspect_option,
     chosen_settings,
@@ -20,13 +21,12 @@ from .runtime import tune_for_batches
 from .terminal import interruptible, progress_bar
 
 _OUTPUTS = ("boxes", "overlay", "maps", "masks", "crop")
-_PATH = click.Path(path_type=Path, readable=False)
 
 
 @click.command()
 @click.argument("source")
-@click.option("--boxes", type=_PATH, metavar="FILE", help=".csv or .jsonl; - for standard output.")
-@click.option("--overlay", type=_PATH, help="An .mp4 for video; a picture or a folder for stills.")
+@click.option("--boxes", type=PATH, metavar="FILE", help=".csv or .jsonl; - for standard output.")
+@click.option("--overlay", type=PATH, help="An .mp4 for video; a picture or a folder for stills.")
 @click.option(
     "--view",
     type=click.Choice(list(VIEWS), case_sensitive=False),
@@ -43,9 +43,9 @@ _PATH = click.Path(path_type=Path, readable=False)
     help="How strongly it shows.",
 )
 @click.option("--hide-boxes", is_flag=True, help="Leave boxes, ids and trails off the overlay.")
-@click.option("--maps", type=_PATH, metavar="DIR", help="A saliency PNG for each frame.")
-@click.option("--masks", type=_PATH, metavar="DIR", help="A PNG of the main object for each frame.")
-@click.option("--crop", type=_PATH, help="The reframed video or stills; a .csv gets its boxes.")
+@click.option("--maps", type=PATH, metavar="DIR", help="A saliency PNG for each frame.")
+@click.option("--masks", type=PATH, metavar="DIR", help="A PNG of the main object for each frame.")
+@click.option("--crop", type=PATH, help="The reframed video or stills; a .csv gets its boxes.")
 @aspect_option
 @click.option("--start", type=TIME, default="0", help="Seconds, or [HH:]MM:SS.")
 @click.option("--end", type=TIME, help="Stop before this time.")

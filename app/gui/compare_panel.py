@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QComboBox, QVBoxLayout
 
 from jsal_core.peers import PEERS
-from jsal_core.settings import AUTOMATIC, PARAMETERS, Settings
+from jsal_core.settings import PARAMETERS, Settings, as_written
 
 from .session import Session
 from .widgets import Panel, button, named, plain_label, row
@@ -68,8 +68,7 @@ class ComparePanel(Panel):
 
 def _differences(live: Settings, pinned: Settings) -> list[str]:
     def text(settings: Settings, name: str) -> object:
-        value = getattr(settings, name)
-        return AUTOMATIC if value is None else value
+        return as_written(getattr(settings, name))
 
     return [
         f"{parameter.label}: A {text(live, name)}, B {text(pinned, name)}"

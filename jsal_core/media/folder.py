@@ -52,18 +52,14 @@ class Stills(Source):
     def times(self) -> Sequence[float]:
         return [index * self._step for index in range(len(self.files))]
 
-    def frame(self, index: int) -> Frame:
-        file = self.files[index]
-        return Frame(read_picture(file), str(file), index, index * self._step, 1 / self.rate)
-
     def frames(self, start: int = 0) -> Frames:
         failures: list[SourceError] = []
-        for index in range(start, len(self.files)):
+        for index, file in enumerate(self.files[start:], start):
             try:
-                frame = self.frame(index)
+                picture = read_picture(file)
             except SourceError as error:
                 (self._on_bad_file or failures.append)(error)
             else:
-                yield frame
+                yield Frame(picture, str(file), index, index * self._step, 1 / self.rate)
         if failures:
             raise SourceError("\n".join(map(str, failures)))
