@@ -7,7 +7,7 @@ import av
 import cv2
 import numpy as np
 
-from jsal_core.pictures import Floats, Picture
+from jsal_core.imaging.arrays import Floats, Picture
 
 WIDTH, HEIGHT, RATE, SECONDS = 960, 540, 30, 12
 SKY_TOP, HAZE, FOREST = (205, 140, 85), (228, 216, 205), (62, 78, 48)

@@ -8,9 +8,9 @@ import numpy as np
 from jsal_core import Locator
 from jsal_core.evaluation.masks import read_mask
 from jsal_core.evaluation.pairing import open_data_set
-from jsal_core.locating.crop import LookAhead, Reframer
-from jsal_core.style import DEFAULT_ASPECT, parse_aspect
-from jsal_core.threads import parallel_map
+from jsal_core.reframing import LookAhead, Reframer
+from jsal_core.rendering.style import DEFAULT_ASPECT, parse_aspect
+from jsal_core.runtime.threads import parallel_map
 
 
 def accelerations(case):

@@ -19,16 +19,17 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from jsal_core import Settings
-from jsal_core.colour import to_lab
-from jsal_core.estimators import grid
-from jsal_core.estimators.combiner import WEIGHTS_FILE, Combiner, save_rounds, sigmoid
-from jsal_core.estimators.cues import Cues, Scene, stacked
-from jsal_core.estimators.fusion import GUIDE_SIDE, appearance, finish
 from jsal_core.evaluation.masks import read_mask
 from jsal_core.evaluation.metrics import BETA_SQUARED, f_measure, score_map
+from jsal_core.imaging.arrays import Bytes, Floats, Picture, size_of
+from jsal_core.imaging.colour import to_lab
+from jsal_core.imaging.resizing import limited, resized, shrunk
+from jsal_core.imaging.smoother import Smoother
 from jsal_core.media.stills import read_picture
-from jsal_core.pictures import Bytes, Floats, Picture, limited, resized, shrunk, size_of
-from jsal_core.upsampling import Smoother
+from jsal_core.methods import grid
+from jsal_core.methods.combiner import WEIGHTS_FILE, Combiner, save_rounds, sigmoid
+from jsal_core.methods.cues import Cues, Scene, stacked
+from jsal_core.methods.fusion import GUIDE_SIDE, appearance, finish
 
 f32 = np.float32
 

@@ -21,13 +21,13 @@ import numpy as np
 from numpy.random import Generator
 
 from jsal_core import Locator, Settings
-from jsal_core.estimators.combiner import Combiner, save_rounds, sigmoid
-from jsal_core.estimators.video import shot
-from jsal_core.estimators.video.temporal import WEIGHTS_FILE, Combine, Cues, combine, infer
 from jsal_core.evaluation.masks import read_mask
 from jsal_core.evaluation.metrics import bounding_box, mask_iou
 from jsal_core.evaluation.pairing import Case, open_data_set
-from jsal_core.pictures import Floats, size_of
+from jsal_core.imaging.arrays import Floats, size_of
+from jsal_core.methods.combiner import Combiner, save_rounds, sigmoid
+from jsal_core.methods.video import shot
+from jsal_core.methods.video.temporal import WEIGHTS_FILE, Combine, Cues, combine, infer
 from staged_video import Footage, retold, sitter, visitor
 
 f32 = np.float32

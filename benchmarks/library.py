@@ -6,8 +6,8 @@ from statistics import geometric_mean
 
 import baseline
 from jsal_core import Locator, Settings, render, saliency
-from jsal_core.peers import PEERS, peer_saliency
-from jsal_core.style import VIEWS
+from jsal_core.methods.opencv import PEERS, peer_saliency
+from jsal_core.rendering.style import VIEWS
 from measuring import alternating, heading, row
 
 TARGET_SIZES = [(400, 300), (640, 480), (1280, 720), (1920, 1080)]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jsal_core import read_frames
 from jsal_core.media.stills import write_picture
-from jsal_core.peers import peer_saliency
+from jsal_core.methods.opencv import peer_saliency
 
 if __name__ == "__main__":
     name, pictures, folder = sys.argv[1:]

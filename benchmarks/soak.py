@@ -15,8 +15,8 @@ import psutil
 from inputs import Inputs
 from jsal_app.cli.runtime import tune_process
 from jsal_core import Settings
+from jsal_core.rendering.style import ASPECTS, VIEWS, parse_aspect
 from jsal_core.settings import METHODS
-from jsal_core.style import ASPECTS, VIEWS, parse_aspect
 from stage import open_window, wait
 
 _HANG = 120  # seconds; long enough to compile

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from jsal_core import Box, Locator, Reframer, read_frames, render
-from jsal_core.style import VIEWS, parse_aspect
+from jsal_core.rendering.style import VIEWS, parse_aspect
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
 from stage import open_window, wait

@@ -4,34 +4,34 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .box import Box as Box
     from .errors import JsalError as JsalError
-    from .estimators import saliency as saliency
-    from .locating.box import Box as Box
-    from .locating.crop import Reframer as Reframer
     from .locator import Locator as Locator
     from .media.frame import Frame as Frame
     from .media.sources import read_frames as read_frames
+    from .methods import saliency as saliency
     from .presets import load_preset as load_preset
     from .presets import save_preset as save_preset
-    from .rendering import render as render
+    from .reframing import Reframer as Reframer
+    from .rendering.render import render as render
     from .result import Result as Result
     from .result import SalientObject as SalientObject
     from .settings import Settings as Settings
 
 # Imported on first use, so that `Settings` and `jsal --help` do not load OpenCV, PyAV or numba.
 _HOMES = {
-    "Box": "locating.box",
+    "Box": "box",
     "Frame": "media.frame",
     "JsalError": "errors",
     "Locator": "locator",
-    "Reframer": "locating.crop",
+    "Reframer": "reframing",
     "Result": "result",
     "SalientObject": "result",
     "Settings": "settings",
     "load_preset": "presets",
     "read_frames": "media.sources",
-    "render": "rendering",
-    "saliency": "estimators",
+    "render": "rendering.render",
+    "saliency": "methods",
     "save_preset": "presets",
 }
 __all__ = list(_HOMES)

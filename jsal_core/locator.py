@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from .errors import JsalError
-from .estimators import small_map
-from .estimators.video.shot import Shot, video_map
-from .locating.cuts import Glimpse
-from .locating.regions import segment
-from .locating.tracking import Tracks
-from .pictures import Picture, Size, as_picture, size_of
+from .imaging.arrays import Picture, Size, as_picture, size_of
+from .methods import small_map
+from .methods.stages import Stages, record
+from .methods.video.shot import Shot, video_map
 from .result import Result, SalientObject
 from .settings import Settings
-from .stages import Stages, record
+from .tracking.cuts import Glimpse
+from .tracking.regions import segment
+from .tracking.tracker import Tracks
 
 _USUAL_INTERVAL = 1 / 30  # seconds
 _LONGEST_GAP = 1.5

@@ -9,7 +9,7 @@ from typing import Any
 import tomli_w
 
 from .errors import SettingError, reason
-from .files import write_whole
+from .runtime.files import write_whole
 from .settings import PARAMETERS, Settings, as_written, parameter_name, suggestion
 
 VERSION = 1

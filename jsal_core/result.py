@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .locating.box import Box
-from .locating.regions import Segmentation
-from .pictures import Bytes, Mask, Size, read_only, resized
+from .box import Box
+from .imaging.arrays import Bytes, Mask, Size, read_only
+from .imaging.resizing import resized
+from .tracking.regions import Segmentation
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jsal_core import Box, Locator, Settings, read_frames
-from jsal_core.evaluation.foreign import result_of_map
+from jsal_core.evaluation.predictions import result_of_map
 from jsal_core.export.job import Job
 from jsal_core.export.runner import export
-from jsal_core.locating.crop import LookAhead, Reframer, crop_size
+from jsal_core.reframing import LookAhead, Reframer, crop_size
 from media import SIZE, beep_time, difference, jsal, rows, scene, write_pictures, write_video
 
 TALL = Fraction(9, 16)

@@ -10,20 +10,20 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from jsal_core import Settings, saliency
-from jsal_core.estimators import grid
-from jsal_core.estimators.barrier import (
+from jsal_core.evaluation.metrics import mask_iou
+from jsal_core.methods import grid
+from jsal_core.methods.barrier import (
     barrier_distance,
     colour_steps,
     enclosure,
     geodesic_distance,
 )
-from jsal_core.estimators.bars import inside_bars
-from jsal_core.estimators.borders import border_contrast
-from jsal_core.estimators.combiner import fitted_rounds
-from jsal_core.estimators.fusion import GUIDE_SIDE, appearance, finish
-from jsal_core.estimators.likeness import Likeness
-from jsal_core.estimators.texture import texture
-from jsal_core.evaluation.metrics import mask_iou
+from jsal_core.methods.bars import inside_bars
+from jsal_core.methods.borders import border_contrast
+from jsal_core.methods.combiner import fitted_rounds
+from jsal_core.methods.fusion import GUIDE_SIDE, appearance, finish
+from jsal_core.methods.likeness import Likeness
+from jsal_core.methods.texture import texture
 from jsal_core.settings import PARAMETERS
 
 SLIDERS = ("samples", "downscale", "boundary", "eigen_fraction", "scales")

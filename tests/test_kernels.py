@@ -11,13 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jsal_core import Settings
-from jsal_core.colour import to_hsv, to_lab
-from jsal_core.estimators.patch import patch_residual
-from jsal_core.estimators.pixel import colour_distance, sample_positions
+from jsal_core.imaging.colour import to_hsv, to_lab
+from jsal_core.imaging.resizing import shrunk
+from jsal_core.imaging.smoother import Smoother
 from jsal_core.media.hdr import HLG, PQ, tone_mapped
-from jsal_core.pictures import shrunk
+from jsal_core.methods.patch import patch_residual
+from jsal_core.methods.pixel import colour_distance, sample_positions
 from jsal_core.rendering.views import with_errors
-from jsal_core.upsampling import Smoother
 
 sides, seeds = st.integers(1, 70), st.integers(0, 1000)
 
@@ -122,9 +122,9 @@ def test_hdr_keeps_grey_grey_and_paper_white_bright(standard, width, seed):
 
 SHRINK = """
 import numpy as np
-from jsal_core import pictures
-print(pictures.shrunk(np.full((40, 40, 3), 7, np.uint8), (4, 4)).sum(),
-      len(pictures._box_means.stats.cache_hits))
+from jsal_core.imaging import resizing
+print(resizing.shrunk(np.full((40, 40, 3), 7, np.uint8), (4, 4)).sum(),
+      len(resizing._box_means.stats.cache_hits))
 """
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from jsal_core import Box, Locator, Settings
-from jsal_core.estimators.video.shot import Sight
 from jsal_core.evaluation.metrics import bounding_box, mask_iou
+from jsal_core.methods.video.shot import Sight
 
 WIDTH, HEIGHT = 384, 216
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from jsal_core import Box, JsalError, Locator, render
-from jsal_core.rendering import draw
+from jsal_core.rendering.render import draw
+from jsal_core.rendering.style import VIEWS, Style
 from jsal_core.rendering.viewport import Viewport
-from jsal_core.style import VIEWS, Style
 from media import SIZE, difference, disc_mask, scene
 
 PICTURE = scene()

@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from jsal_core import Locator, Settings, read_frames, render
-from jsal_core.threads import CORES
+from jsal_core.runtime.threads import CORES
 from media import COMMAND, beep_time, difference, jsal, rows, scene, write_pictures, write_video
 
 pytestmark = pytest.mark.usefixtures("here")

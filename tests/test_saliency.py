@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jsal_core import JsalError, Locator, Settings, render, saliency
+from jsal_core.rendering.style import VIEWS
 from jsal_core.settings import METHODS, PARAMETERS
-from jsal_core.style import VIEWS
 from media import disc_mask, scene
 
 every_method = pytest.mark.parametrize("method", METHODS)

@@ -8,7 +8,7 @@ from itertools import count, islice
 import pytest
 
 from jsal_core.errors import Cancelled
-from jsal_core.threads import check_stop, parallel_map, read_ahead, stopping_on
+from jsal_core.runtime.threads import check_stop, parallel_map, read_ahead, stopping_on
 
 
 def test_an_error_arrives_after_the_items_before_it():

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jsal_core import Settings
-from jsal_core.locating.cuts import Glimpse
-from jsal_core.locating.regions import Region, segment
-from jsal_core.locating.tracking import Tracks
+from jsal_core.tracking.cuts import Glimpse
+from jsal_core.tracking.regions import Region, segment
+from jsal_core.tracking.tracker import Tracks
 
 SIZE = (1000, 1000)
 RATES = [10, 25, 60]

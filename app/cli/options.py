@@ -13,8 +13,8 @@ import click
 from click.core import ParameterSource
 
 from jsal_core.errors import SettingError
+from jsal_core.rendering.style import DEFAULT_ASPECT, parse_aspect
 from jsal_core.settings import PARAMETERS, Settings, as_written
-from jsal_core.style import DEFAULT_ASPECT, parse_aspect
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from jsal_core.style import VIEWS, Style
+from jsal_core.rendering.style import VIEWS, Style
 
 from .options import (
     PATH,

@@ -46,7 +46,7 @@ def interruptible() -> Iterator[None]:
 
     A second Ctrl-C ends the process at once.
     """
-    from jsal_core.threads import stopping_on
+    from jsal_core.runtime.threads import stopping_on
 
     cancel = threading.Event()
 

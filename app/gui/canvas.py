@@ -4,9 +4,9 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
-from jsal_core.live.request import Request, Shown
-from jsal_core.locating.box import Box
+from jsal_core.box import Box
 
+from ..playback.request import Request, Shown
 from .session import Session
 from .widgets import as_image
 

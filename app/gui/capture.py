@@ -16,7 +16,7 @@ from .session import Session
 from .widgets import as_image
 
 if TYPE_CHECKING:
-    from jsal_core.live.recorder import Recorder
+    from ..playback.recorder import Recorder
 
 
 class Capture(QObject):
@@ -55,7 +55,7 @@ class Capture(QObject):
             self.start_recording(path)
 
     def start_recording(self, path: Path) -> None:
-        from jsal_core.live.recorder import Recorder
+        from ..playback.recorder import Recorder
 
         try:
             self._check(path, (".mp4",))

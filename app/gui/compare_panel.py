@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QComboBox, QVBoxLayout
 
-from jsal_core.peers import PEERS
+from jsal_core.methods.opencv import PEERS
 from jsal_core.settings import PARAMETERS, Settings, as_written
 
 from .session import Session

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QMenu
 from jsal_core.media.camera import PREFIX, list_cameras
 from jsal_core.media.sources import DEMO
 from jsal_core.presets import BUILT_IN
+from jsal_core.rendering.style import ASPECTS, VIEWS, parse_aspect
 from jsal_core.settings import METHODS
-from jsal_core.style import ASPECTS, VIEWS, parse_aspect
 
 if TYPE_CHECKING:
     from .window import Window

@@ -5,8 +5,7 @@ from typing import Any
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QHBoxLayout, QLabel
 
-from jsal_core.live.statistics import SPAN
-
+from ..playback.statistics import SPAN
 from .session import Session
 from .widgets import Panel
 

@@ -8,13 +8,14 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, Signal
 
 from jsal_core.errors import JsalError
-from jsal_core.live.pipeline import Pipeline
-from jsal_core.live.players import Player, start_player
-from jsal_core.live.request import Request, Shown
-from jsal_core.live.statistics import Sample, Statistics
 from jsal_core.media.frame import Source
 from jsal_core.media.sources import open_source
 from jsal_core.settings import Settings
+
+from ..playback.pipeline import Pipeline
+from ..playback.players import Player, start_player
+from ..playback.request import Request, Shown
+from ..playback.statistics import Sample, Statistics
 
 
 class Session(QObject):

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
 )
 
+from jsal_core.rendering.style import ASPECTS, VIEWS, parse_aspect
 from jsal_core.settings import METHODS, PARAMETERS
-from jsal_core.style import ASPECTS, VIEWS, parse_aspect
 
 from .session import Session
 from .setting_row import SettingRow

@@ -4,10 +4,10 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QDialog, QHBoxLayout, QSizePolicy, QVBoxLayout
 
-from jsal_core.estimators.pixel import sample_positions, sample_zone
+from jsal_core.methods.pixel import sample_positions, sample_zone
+from jsal_core.methods.stages import SAMPLED_INPUT, SHEETS
 from jsal_core.rendering.thumbnails import stage_pixels
 from jsal_core.settings import Settings
-from jsal_core.stages import SAMPLED_INPUT, SHEETS
 
 from .session import Session
 from .widgets import Panel, as_image, named

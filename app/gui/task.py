@@ -9,7 +9,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from jsal_core.errors import Cancelled, JsalError, reason
-from jsal_core.threads import stopping_on
+from jsal_core.runtime.threads import stopping_on
 
 from .session import Session
 from .widgets import button, row

@@ -6,12 +6,12 @@ from typing import Any
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QVBoxLayout
 
+from jsal_core.box import Box
 from jsal_core.errors import SourceError
 from jsal_core.evaluation.pairing import pair_frames
-from jsal_core.live.request import Verdict
-from jsal_core.locating.box import Box
 from jsal_core.media.stills import PICTURE_SUFFIXES
 
+from ..playback.request import Verdict
 from .canvas import Canvas
 from .dialogs import ask_for_folder, ask_to_open, file_filter
 from .session import Session

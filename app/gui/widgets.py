@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from jsal_core.pictures import Bytes
+from jsal_core.imaging.arrays import Bytes
 
 from .session import Session
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from PIL import ImageOps
 
+from ..box import Box
 from ..errors import SourceError
-from ..locating.box import Box
+from ..imaging.arrays import Bytes, Mask, Size, size_of
 from ..media.stills import open_picture, read_picture
-from ..pictures import Bytes, Mask, Size, size_of
 
 _DARKEST_LABEL = 48  # palettes use 64 and up; JPEG's ringing stays below
 _GREY_SPREAD = 24

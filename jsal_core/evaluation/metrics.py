@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..locating.box import Box
-from ..pictures import Bytes, Floats, Mask
+from ..box import Box
+from ..imaging.arrays import Bytes, Floats, Mask
 
 BETA_SQUARED = 0.3
 _LEVELS = np.arange(256)

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ..box import Box
 from ..errors import SourceError
-from ..locating.box import Box
 from ..media.folder import Stills, list_folder
 from ..media.frame import Source
 from ..media.sources import VIDEO_SUFFIXES, open_source

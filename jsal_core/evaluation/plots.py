@@ -6,7 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from ..files import write_whole
+from ..runtime.files import write_whole
 from .scoring import TITLES, Scores
 
 

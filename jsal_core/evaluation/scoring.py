@@ -10,20 +10,20 @@ from itertools import count
 from time import perf_counter
 from typing import Any
 
+from ..box import Box
 from ..errors import SourceError
-from ..locating.box import Box
-from ..locating.crop import LookAhead, Reframer
+from ..imaging.arrays import Floats, Mask, size_of
 from ..locator import Locator, load_kernels
 from ..media.frame import Frame
-from ..pictures import Floats, Mask, size_of
-from ..processes import map_files
+from ..reframing import LookAhead, Reframer
+from ..rendering.style import DEFAULT_ASPECT, parse_aspect
+from ..runtime.processes import map_files
+from ..runtime.threads import CORES, check_stop, parallel_map
 from ..settings import Settings, Value
-from ..style import DEFAULT_ASPECT, parse_aspect
-from ..threads import CORES, check_stop, parallel_map
-from .foreign import result_of_map
 from .masks import read_map, read_mask
 from .metrics import bounding_box, f_measure, mask_iou, score_map, share_inside
 from .pairing import Case, DataSet
+from .predictions import result_of_map
 
 TITLES = {
     "adaptive_f": "adaptive F",

@@ -9,8 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from ..errors import OutputError
-from ..files import writing
 from ..media.frame import Source
+from ..runtime.files import writing
 
 _FRAME_NAME = re.compile(r"\d{5,}\.png")
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
-from ..locating.box import Box
+from ..box import Box
+from ..rendering.style import DEFAULT_ASPECT, Style, parse_aspect
 from ..settings import Settings
-from ..style import DEFAULT_ASPECT, Style, parse_aspect
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,17 +7,17 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from ..box import Box
 from ..errors import OutputError
-from ..locating.box import Box
-from ..media.box_file import STANDARD_OUTPUT, BoxFile, Entry
+from ..imaging.arrays import Picture
 from ..media.frame import Frame, Source
 from ..media.stills import WRITABLE_SUFFIXES, write_picture
-from ..pictures import Picture
-from ..rendering import draw
+from ..rendering.render import draw
+from ..rendering.style import Style
 from ..rendering.viewport import Viewport
 from ..rendering.views import white_on_black
 from ..result import Result, SalientObject
-from ..style import Style
+from .box_file import STANDARD_OUTPUT, BoxFile, Entry
 from .destinations import Destinations, Namer
 from .job import Job
 

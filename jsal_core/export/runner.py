@@ -6,16 +6,16 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from ..box import Box
 from ..errors import Cancelled, OutputError, SourceError
-from ..locating.box import Box
-from ..locating.crop import LookAhead, Reframer
 from ..locator import Locator
 from ..media.frame import TIME_SLACK, Frame, Source
 from ..media.sources import open_source
 from ..media.stills import read_picture
-from ..processes import map_files
+from ..reframing import LookAhead, Reframer
 from ..result import Result
-from ..threads import check_stop, parallel_map, read_ahead
+from ..runtime.processes import map_files
+from ..runtime.threads import check_stop, parallel_map, read_ahead
 from .job import Job
 from .outputs import Analysed, Findings, Outputs, Pictures, plan_outputs
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 
 from ..errors import SourceError
-from ..pictures import Size, as_picture
+from ..imaging.arrays import Size, as_picture
 from .frame import Frame, Frames, Source
 
 PREFIX = "camera:"

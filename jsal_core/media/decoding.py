@@ -10,7 +10,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from ..errors import SourceError, reason
-from ..threads import CORES
+from ..runtime.threads import CORES
 from .frame import check_size
 
 _MOST_THREADS = 16

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernels import kernel
-from ..pictures import Bytes, Floats, Picture
+from ..imaging.arrays import Bytes, Floats, Picture
+from ..runtime.kernels import kernel
 
 PQ, HLG = 16, 18  # transfer characteristics, as H.273 numbers them
 _PAPER_WHITE = 203  # nits (ITU-R BT.2408)

@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 from av.video.reformatter import Colorspace, VideoReformatter
 
-from ..pictures import Picture, reoriented, resized
+from ..imaging.arrays import Picture, reoriented
+from ..imaging.resizing import resized
 from .frame import check_size
 from .hdr import HLG, PQ, tone_mapped
 

@@ -7,8 +7,8 @@ from math import isfinite
 from pathlib import Path
 
 from ..errors import SourceError, reason
-from ..pictures import Size
-from ..threads import read_ahead
+from ..imaging.arrays import Size
+from ..runtime.threads import read_ahead
 from .animation import Animation, is_animation
 from .camera import PREFIX, Camera
 from .folder import Stills, list_folder

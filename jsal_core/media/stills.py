@@ -13,8 +13,8 @@ import simplejpeg
 from PIL import ExifTags, Image, ImageCms, ImageStat, UnidentifiedImageError
 
 from ..errors import JsalError, OutputError, SourceError, reason
-from ..files import write_whole
-from ..pictures import Picture, reoriented
+from ..imaging.arrays import Picture, reoriented
+from ..runtime.files import write_whole
 from .frame import MOST_PIXELS, check_size, too_large
 
 # Pillow's own guard refuses a 200-megapixel phone photo.

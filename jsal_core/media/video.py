@@ -11,7 +11,7 @@ import av
 import numpy as np
 
 from ..errors import SourceError, reason
-from ..threads import check_stop
+from ..runtime.threads import check_stop
 from .decoding import Decoder
 from .frame import Frame, Frames, Source
 from .presentation import Presenter, deinterlaced, orientation_of

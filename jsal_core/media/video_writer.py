@@ -13,7 +13,8 @@ import cv2
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from ..errors import OutputError, SourceError, reason
-from ..pictures import Picture, Size, resized, scaled, size_of
+from ..imaging.arrays import Picture, Size, size_of
+from ..imaging.resizing import resized, scaled
 from .audio import Soundtrack
 from .decoding import Decoder, file_url
 from .frame import Source

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ..pictures import Picture
+from ..imaging.arrays import Picture
 from ..result import SalientObject
 from .viewport import Viewport
 

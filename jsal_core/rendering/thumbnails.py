@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from ..pictures import Bytes, limited, resized, size_of
+from ..imaging.arrays import Bytes, size_of
+from ..imaging.resizing import limited, resized
 from .views import HEAT_COLOURS
 
 _LONGEST_SIDE = 640

@@ -6,8 +6,9 @@ from math import ceil
 import cv2
 import numpy as np
 
-from ..locating.box import Box
-from ..pictures import Bytes, Picture, Size, limited, resized, scaled, shrunk, size_of
+from ..box import Box
+from ..imaging.arrays import Bytes, Picture, Size, size_of
+from ..imaging.resizing import limited, resized, scaled, shrunk
 
 _LARGEST_LAYER = 2048
 

@@ -5,9 +5,10 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from ..kernels import kernel
-from ..pictures import Bytes, Mask, Picture, limited, read_only, resized, shrunk, size_of
+from ..imaging.arrays import Bytes, Mask, Picture, read_only, size_of
+from ..imaging.resizing import limited, resized, shrunk
 from ..result import Result
+from ..runtime.kernels import kernel
 from .viewport import Viewport
 
 # Takes the picture as shown, and the opacity; returns a new picture of the same size.

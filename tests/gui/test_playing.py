@@ -6,7 +6,7 @@ from PySide6.QtGui import QDropEvent
 
 from driver import LEFT
 from jsal_core import Locator, read_frames, saliency
-from jsal_core.style import VIEWS
+from jsal_core.rendering.style import VIEWS
 from media import SIZE, scene, write_pictures, write_video
 
 

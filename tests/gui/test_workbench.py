@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from driver import Driver
 from jsal_core import load_preset, read_frames
-from jsal_core.stages import SAMPLED_INPUT
+from jsal_core.methods.stages import SAMPLED_INPUT
 from media import disc_mask, jsal, write_pictures
 
 

@@ -1,0 +1,1 @@
+"""Image arrays, colour spaces, resizing and edge-aware filters."""

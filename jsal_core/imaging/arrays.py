@@ -1,0 +1,52 @@
+"""Pictures as arrays: their types, and checking and turning them."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import PictureError
+
+# OpenCV's stubs do not keep element types, so these names are for the reader.
+Picture = NDArray[Any]  # uint8 (height, width, 3), BGR
+Bytes = NDArray[Any]  # uint8 (height, width)
+Floats = NDArray[Any]  # float32
+Mask = NDArray[Any]  # bool (height, width)
+Size = tuple[int, int]  # (width, height), as OpenCV orders it
+
+
+def as_picture(image: object) -> Picture:
+    """`image` as contiguous BGR, copied only if it has to be."""
+    wanted = "pass a uint8 array shaped (height, width), (height, width, 3) BGR or BGRA"
+    if not isinstance(image, np.ndarray):
+        raise PictureError(f"{wanted}, not {type(image).__name__}")
+    channels = image.shape[2:]
+    if image.dtype != np.uint8 or image.ndim < 2 or channels not in {(), (1,), (3,), (4,)}:
+        raise PictureError(f"{wanted}, not {image.dtype} {image.shape}")
+    if image.size == 0:
+        raise PictureError(f"{wanted}, not an empty one {image.shape}")
+    picture = np.ascontiguousarray(image)
+    if channels == (3,):
+        return picture
+    return cv2.cvtColor(picture, cv2.COLOR_BGRA2BGR if channels == (4,) else cv2.COLOR_GRAY2BGR)
+
+
+def size_of(image: NDArray[Any]) -> Size:
+    return image.shape[1], image.shape[0]
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """A view of `array` that cannot be written to."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def reoriented(picture: Picture, transposed: bool, flip_x: bool, flip_y: bool) -> Picture:
+    """Transposed, then flipped left to right, then top to bottom, each if asked."""
+    if transposed:
+        picture = cv2.transpose(picture)
+    if flip_x or flip_y:
+        picture = cv2.flip(picture, -1 if flip_x and flip_y else int(flip_x))
+    return picture

@@ -1,0 +1,89 @@
+"""Shrinking and enlarging images."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ..runtime.kernels import kernel
+from .arrays import Bytes, Picture, Size, read_only, size_of
+
+# Source pixels read for a shrunk one: enough to average noise away. Rows cost memory traffic.
+_MOST_ROWS, _MOST_COLUMNS = 4, 8
+
+
+def scaled(size: Size, factor: float) -> Size:
+    """`size` times `factor`, and at least one pixel each way."""
+    return max(1, round(size[0] * factor)), max(1, round(size[1] * factor))
+
+
+def limited(size: Size, longest_side: int) -> Size:
+    """`size`, scaled down if a side is longer than `longest_side`."""
+    return scaled(size, min(1, longest_side / max(size)))
+
+
+def resized(image: NDArray[Any], size: Size) -> NDArray[Any]:
+    """`image` at `size`, bilinearly; `image` itself if it has that size."""
+    return image if size_of(image) == size else cv2.resize(image, size)
+
+
+def shrunk(picture: Picture, size: Size) -> Picture:
+    """A new contiguous BGR picture of `size`, each pixel the mean of those it covers.
+
+    Close to OpenCV's INTER_AREA and many times faster: it takes whole source pixels, and at
+    most 8×4 of them.
+    """
+    width, height = size_of(picture)
+    if width <= 2 * size[0] and height <= 2 * size[1]:
+        return cv2.resize(picture, size)  # bilinear misses no pixel at this ratio
+    small = np.empty((size[1], size[0], 3), np.uint8)
+    _box_means(read_only(picture.reshape(height, -1)), small.reshape(size[1], -1))
+    return small
+
+
+@kernel
+def _taps(length: int, count: int, most: np.int64) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+    """Where each of `count` boxes starts along `length` pixels, and the offsets read in each."""
+    span = max(1, int(length / count + 0.5))
+    starts = np.empty(count, np.uint32)
+    for i in range(count):
+        starts[i] = min(max(int((i + 0.5) * length / count - span / 2 + 0.5), 0), length - span)
+    offsets = np.empty(min(span, int(most)), np.uint32)
+    for i in range(offsets.size):
+        offsets[i] = (2 * i + 1) * span // (2 * offsets.size)
+    return starts, offsets
+
+
+@kernel
+def _box_means(source: Bytes, target: Bytes) -> None:
+    tops, downs = _taps(source.shape[0], target.shape[0], np.int64(_MOST_ROWS))
+    lefts, acrosses = _taps(source.shape[1] // 3, target.shape[1] // 3, np.int64(_MOST_COLUMNS))
+    reach = source.shape[1] - 3 * np.int64(acrosses[-1])
+    column_sums = np.empty(source.shape[1], np.uint16)
+    box_sums = np.empty(reach, np.uint16)
+    means = np.empty(reach, np.uint8)
+    scale = np.float32(1 / (downs.size * acrosses.size))
+    for y in range(tops.size):
+        column_sums[:] = 0
+        for down in downs:
+            row = source[tops[y] + down]
+            for i in range(row.size):
+                column_sums[i] += row[i]
+        # A box at every position vectorizes, and so beats summing only the boxes that are kept.
+        box_sums[:] = 0
+        for across in acrosses:
+            shifted = column_sums[3 * across :]
+            for i in range(reach):
+                box_sums[i] += shifted[i]
+        for i in range(reach):
+            means[i] = np.uint8(np.float32(box_sums[i]) * scale + np.float32(0.5))
+        _pick(means, lefts, target[y])
+
+
+@kernel
+def _pick(row: Bytes, columns: NDArray[np.uint32], picked: Bytes) -> None:
+    for x in range(columns.size):
+        at = np.uint64(3) * columns[x]
+        blue, green, red = row[at], row[at + np.uint64(1)], row[at + np.uint64(2)]
+        picked[3 * x], picked[3 * x + 1], picked[3 * x + 2] = blue, green, red

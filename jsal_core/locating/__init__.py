@@ -1,1 +1,0 @@
-"""From a map to regions, from regions to tracks, and from tracks to a crop."""

@@ -1,0 +1,144 @@
+"""From tracked objects to a crop that moves as a camera operator would."""
+
+from collections import deque
+from fractions import Fraction
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from .box import Box
+from .imaging.arrays import Size
+from .imaging.resizing import limited
+from .result import Result
+
+Item = TypeVar("Item")
+
+_PROFILE_SIDE = 160
+_TOLERATED_LOSS = 0.02  # of the object, against the best crop, before the crop follows
+_OFF_CENTRE = 0.2  # of the crop, that the subject may stray before the crop follows
+_HEADROOM = 0.2  # of the crop's height; generous, as a box may stop at the neck
+_HEAD_WEIGHT = 2.0  # how much more the top of an object counts than its bottom
+_EDGE_DISCOUNT = 0.5  # whoever filmed it meant the sides of the picture less
+_EASING = 0.33  # seconds either side that a move is spread over
+_LOOK_AHEAD = 12  # frames at most, which bounds the memory of an export
+
+
+def crop_size(whole: Size, aspect: Fraction, multiple: int = 1) -> Size:
+    """The largest window of this aspect, its sides rounded to a `multiple`."""
+    exact = min(whole[0], float(whole[1] * aspect)), min(whole[1], float(whole[0] / aspect))
+    width, height = (
+        min(max(round(side / multiple), 1) * multiple, limit // multiple * multiple or limit)
+        for side, limit in zip(exact, whole, strict=True)
+    )
+    return width, height
+
+
+class Reframer:
+    """Crops each frame as it comes, knowing no later one. For video, sides are even."""
+
+    def __init__(self, aspect: Fraction, *, even: bool = False) -> None:
+        self.aspect, self._multiple = aspect, 2 if even else 1
+        self._whole = self._size = (1, 1)
+        self._axis = 0  # the crop spans the picture one way, and slides along the other
+        self._aims: deque[tuple[float, float]] = deque()  # this shot's latest (time, offset)
+        self._has_subject = False
+
+    def update(self, result: Result, time: float) -> Box:
+        """The crop for this frame. Given the same time again, it replaces that frame."""
+        if self._aims and self._aims[-1][0] == time:
+            self._aims.pop()
+        if self.breaks_shot(result):
+            self._start_shot(result.size)
+        aim = self._aims[-1][1] if self._aims else self._slack / 2
+        if result.box is not None:
+            low, ideal, high = self._acceptable_offsets(result, result.box)
+            # Once it has to move it goes the whole way, and so can rest for longer.
+            aim = aim if self._has_subject and low <= aim <= high else ideal
+            self._has_subject = True
+        self._aims.append((time, aim))
+        while self._aims[0][0] < time - 2 * _EASING:
+            self._aims.popleft()
+        return self.crop_at(time)
+
+    def breaks_shot(self, result: Result) -> bool:
+        return result.starts_shot or result.size != self._whole or not self._aims
+
+    def crop_at(self, time: float) -> Box:
+        """The aims around `time`, eased. A crop whose aim has not changed stands quite still."""
+        times, aims = np.array(self._aims).T
+        weights = np.cos(np.clip((times - time) / _EASING, -1, 1) * np.pi / 2) ** 2
+        corner = [(whole - side) // 2 for whole, side in zip(self._whole, self._size, strict=True)]
+        corner[self._axis] = round(round(float(np.average(aims, weights=weights)), 6))
+        return Box(corner[0], corner[1], *self._size)
+
+    @property
+    def _slack(self) -> int:
+        return self._whole[self._axis] - self._size[self._axis]
+
+    def _start_shot(self, whole: Size) -> None:
+        self._whole, self._size = whole, crop_size(whole, self.aspect, self._multiple)
+        self._axis = int(whole[1] - self._size[1] > whole[0] - self._size[0])
+        self._aims.clear()
+        self._has_subject = False
+
+    def _acceptable_offsets(self, result: Result, box: Box) -> tuple[float, float, float]:
+        """The least, the ideal and the greatest offset that frame the main object well."""
+        side = self._size[self._axis]
+        low, ideal, high = (_vertically if self._axis else _across)(result, box, side)
+        low, ideal, high = (min(max(offset, 0), self._slack) for offset in (low, ideal, high))
+        return low, ideal, high
+
+
+def _vertically(result: Result, box: Box, side: int) -> tuple[float, float, float]:
+    """Centred if all of the object fits; if not, its top is kept, with room for a head."""
+    is_cut_off = box.y + box.height >= 0.98 * result.size[1]
+    room = (side - box.height) / 2
+    if is_cut_off or room < 0:
+        room = max(room, _HEADROOM * side)
+    play = min(room / 2, _OFF_CENTRE * side) + 0.02 * side
+    return box.y - room - play, box.y - room, box.y - room + play
+
+
+def _across(result: Result, box: Box, side: int) -> tuple[float, float, float]:
+    """The offsets that keep nearly as much of the object as any does, its top counting most."""
+    mask = result.mask_at(limited(result.size, _PROFILE_SIDE))
+    rows = np.flatnonzero(mask.any(axis=1))
+    if rows.size == 0:  # hidden for a moment, so only its box is known
+        ideal = box.x + (box.width - side) / 2
+        return ideal - _OFF_CENTRE * side, ideal, ideal + _OFF_CENTRE * side
+    profile = np.linspace(_HEAD_WEIGHT, 1, rows.size) @ mask[rows]
+    profile *= 1 - _EDGE_DISCOUNT * np.linspace(-1, 1, profile.size) ** 2
+    edges = np.linspace(0, result.size[0], profile.size + 1)
+    before = np.concatenate(([0], np.cumsum(profile / profile.sum())))
+    offsets = np.linspace(0, result.size[0] - side, 2 * _PROFILE_SIDE)
+    kept = np.interp(offsets + side, edges, before) - np.interp(offsets, edges, before)
+    low, high = offsets[kept >= kept.max() - _TOLERATED_LOSS][[0, -1]]
+    ideal = min(max(float(np.interp(0.5, before, edges)) - side / 2, low), high)
+    return max(low, ideal - _OFF_CENTRE * side), ideal, min(high, ideal + _OFF_CENTRE * side)
+
+
+class LookAhead(Generic[Item]):
+    """Holds frames back a little, so that the crop can start to move before its subject does."""
+
+    def __init__(self, reframer: Reframer) -> None:
+        self._reframer = reframer
+        self._held: deque[tuple[Item, float]] = deque()
+
+    def push(self, item: Item, result: Result, time: float) -> list[tuple[Item, Box]]:
+        """Take a frame; return the earlier ones whose crop is now settled."""
+        settled = self.finish() if self._reframer.breaks_shot(result) else []
+        while self._held and time - self._held[0][1] >= _EASING:
+            settled.append(self._release())
+        self._reframer.update(result, time)
+        self._held.append((item, time))
+        if len(self._held) > _LOOK_AHEAD:
+            settled.append(self._release())
+        return settled
+
+    def finish(self) -> list[tuple[Item, Box]]:
+        """The frames still held."""
+        return [self._release() for _ in range(len(self._held))]
+
+    def _release(self) -> tuple[Item, Box]:
+        item, time = self._held.popleft()
+        return item, self._reframer.crop_at(time)

@@ -1,0 +1,1 @@
+"""Compiled kernels, threads, worker processes and safe file writing."""

@@ -1,0 +1,33 @@
+"""Writing files without ever leaving half of one."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from secrets import token_hex
+
+from ..errors import OutputError, reason
+
+
+@contextmanager
+def writing(path: object) -> Iterator[None]:
+    """Turn the system's errors into one line that names `path`."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise OutputError(f"{path}: cannot write: {reason(error)}") from error
+
+
+def write_whole(path: Path, content: bytes | memoryview) -> None:
+    """Replace `path` with `content`, or leave it as it was."""
+    target = Path(os.path.realpath(path))  # write through a link rather than replace it
+    draft = target.with_name(f".jsal-{token_hex(6)}.part")
+    with writing(path):
+        try:
+            draft.write_bytes(content)
+            draft.replace(target)
+        except BaseException:
+            draft.unlink(missing_ok=True)
+            raise

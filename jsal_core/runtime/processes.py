@@ -1,0 +1,95 @@
+"""Many small files on all cores. Threads would spend their time waiting for the GIL."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent import futures
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import cv2
+
+from ..errors import JsalError
+from .threads import CORES, Item, Outcome, check_stop, in_order, parallel_map, stopping_on
+
+_WORTH_STARTING = 500  # files; fewer are done sooner than processes can start
+_SMALL_FILE = 1_000_000  # bytes; larger ones are mostly decoding, which releases the GIL
+_BATCH = 24
+
+_assignment: tuple[Callable[[Any], Any], Any]  # in a worker: its function and its stop event
+
+
+def map_files(
+    function: Callable[[Item], Outcome], items: Sequence[Item], files: Sequence[Path]
+) -> Generator[Outcome, None, None]:
+    """`parallel_map`, in processes if these `files` make that faster. It must all pickle."""
+    if CORES == 1 or len(items) < _WORTH_STARTING or _is_large(files[len(files) // 2]):
+        yield from parallel_map(function, items)
+        return
+    context: Any = multiprocessing.get_context("fork" if _can_fork() else "spawn")
+    stop = context.Event()
+    pool = futures.ProcessPoolExecutor(min(CORES, 32), context, _start_worker, (function, stop))
+
+    def submit(start: int) -> Any:
+        with _shielded_from_ctrl_c():  # a submission may start a process
+            return pool.submit(_do_batch, items[start : start + _BATCH])
+
+    try:
+        with closing(in_order(map(submit, range(0, len(items), _BATCH)), 3 * CORES)) as batches:
+            for batch in batches:
+                yield from batch
+    except futures.BrokenExecutor as error:
+        raise JsalError("a worker process was ended, perhaps for lack of memory") from error
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def _can_fork() -> bool:
+    """Forking saves importing everything again, and is safe only with no other thread at all."""
+    threads = Path("/proc/self/task")
+    return threads.is_dir() and len(list(threads.iterdir())) == 1
+
+
+def _is_large(file: Path) -> bool:
+    return file.is_file() and file.stat().st_size > _SMALL_FILE
+
+
+@contextmanager
+def _shielded_from_ctrl_c() -> Iterator[None]:
+    """A process started in here never sees Ctrl-C, and stops when we tell it to."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _start_worker(function: Callable[[Any], Any], stop: Any) -> None:
+    global _assignment
+    _assignment = function, stop
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    cv2.setNumThreads(1)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _do_batch(batch: Sequence[Any]) -> list[Any]:
+    function, stop = _assignment
+    outcomes = []
+    with stopping_on(stop):
+        for item in batch:
+            check_stop()
+            outcomes.append(function(item))
+    return outcomes

@@ -1,0 +1,114 @@
+"""Threads that can be stopped, and iterators that run on them."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager, suppress
+from itertools import islice
+from typing import TypeVar
+
+from ..errors import Cancelled
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_this_thread = threading.local()
+
+
+@contextmanager
+def stopping_on(event: threading.Event) -> Iterator[None]:
+    """Within this block, `check_stop` raises in this thread once `event` is set."""
+    outer, _this_thread.stop = getattr(_this_thread, "stop", None), event
+    try:
+        yield
+    finally:
+        _this_thread.stop = outer
+
+
+def check_stop() -> None:
+    """Called between slow steps, such as compilations, to give up if the work is unwanted."""
+    stop = getattr(_this_thread, "stop", None)
+    if stop is not None and stop.is_set():
+        raise Cancelled
+
+
+def read_ahead(
+    items: Generator[Item, None, None], depth: int = 2, *, newest_only: bool = False
+) -> Generator[Item, None, None]:
+    """Run `items` on its own thread, up to `depth` items ahead.
+
+    With `newest_only` the thread never waits, and the oldest item makes way. Its error is raised
+    here, after the items before it. Closing this generator closes `items` and joins the thread.
+    """
+    waiting: deque[Item] = deque(maxlen=depth)
+    changed = threading.Condition()
+    stop = threading.Event()
+    ended: Future[None] = Future()
+
+    def produce() -> None:
+        try:
+            # Kept as an error, `Cancelled` would hold the last frames in a cycle of references.
+            with suppress(Cancelled), stopping_on(stop), closing(items):
+                for item in items:
+                    with changed:
+                        changed.wait_for(
+                            lambda: newest_only or len(waiting) < depth or stop.is_set()
+                        )
+                        waiting.append(item)
+                        changed.notify_all()
+                    check_stop()
+            ended.set_result(None)
+        except BaseException as error:
+            ended.set_exception(error)
+        with changed:
+            changed.notify_all()
+
+    # A daemon, so that a caller who never closes the generator can still exit.
+    thread = threading.Thread(target=produce, name="jsal-read-ahead", daemon=True)
+    thread.start()
+    try:
+        while True:
+            with changed:
+                while not changed.wait_for(lambda: waiting or ended.done(), timeout=0.1):
+                    check_stop()
+                if not waiting:
+                    return ended.result()
+                item = waiting.popleft()
+                changed.notify_all()
+            yield item
+    finally:
+        stop.set()
+        with changed:
+            changed.notify_all()
+        thread.join()
+
+
+def parallel_map(
+    function: Callable[[Item], Outcome], items: Iterable[Item], workers: int = CORES
+) -> Generator[Outcome, None, None]:
+    """`map` on several threads: in order, and only a few items ahead, so memory stays flat."""
+    stop = threading.Event()
+
+    def work(item: Item) -> Outcome:
+        with stopping_on(stop):
+            return function(item)
+
+    pool = ThreadPoolExecutor(workers, "jsal-pool")
+    try:
+        yield from in_order((pool.submit(work, item) for item in items), workers + 2)
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def in_order(futures: Iterator[Future[Outcome]], ahead: int) -> Generator[Outcome, None, None]:
+    """The outcomes of lazily made futures, with at most `ahead` of them under way."""
+    running = deque(islice(futures, ahead))
+    while running:
+        check_stop()
+        if wait([running[0]], timeout=0.1).done:
+            yield running.popleft().result()
+            running.extend(islice(futures, 1))
