@@ -26,6 +26,7 @@ def start_and_watch(start=launch._start_qt):
 launch._start_qt = start_and_watch
 cli.main()
 """
+_DRAGGED = {"fusion": "scales", "patch": "eigen_fraction", "pixel": "boundary"}
 _IMPORTS = "import os, cv2, av, numba, PySide6.QtWidgets, pyqtgraph; os._exit(0)"
 
 
@@ -55,7 +56,7 @@ def measure(inputs, seconds=60):
     _open(session, inputs.video((1920, 1080), 60))
     session.play(False)
     wait(0.5)
-    delays = [_delay(session, lambda n=n: session.tune(samples=n)) for n in range(11, 41)]
+    delays = [_delay(session, lambda n=n: session.tune(downscale=n / 100)) for n in range(11, 41)]
     row(
         "Slider to a paused 1080p frame, median / worst",
         f"{median(delays):.0f} / {max(delays):.0f} ms",
@@ -100,7 +101,7 @@ def _open(session, video):
 def _play(window, title, video, seconds):
     session, latencies = window.session, []
     _open(session, video)
-    name = "eigen_fraction" if session.request.settings.method == "patch" else "boundary"
+    name = _DRAGGED[session.request.settings.method]
     slider, dropped = window.settings.rows[name].slider, session.player.pipeline.dropped
     dropped.clear()
 

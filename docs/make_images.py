@@ -12,7 +12,7 @@ from jsal_core import Box, Locator, Reframer, read_frames, render
 from jsal_core.rendering.style import VIEWS, parse_aspect
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
-from stage import open_window, wait
+from qt_helpers import open_window, wait
 
 IMAGES = Path(__file__).with_name("images")
 
@@ -36,55 +36,25 @@ def views_and_crops():
     save_sheet("reframe.jpg", crops, 3)
 
 
-def failures():
-    """Scenes staged on the demo's landscape, each above its result."""
-    plain = np.ascontiguousarray(next(read_frames("demo")).image[:, :520])
-    plain = cv2.resize(plain[190:], (960, 540))
-    red = (40, 50, 210)
-
-    def kite(step):
-        picture, x = plain.copy(), 500 + 4 * step
-        cv2.line(picture, (x, 330), (x - 330, 60), (30, 30, 30), 1, cv2.LINE_AA)
-        return cv2.rectangle(picture, (x - 35, 300), (x + 35, 470), red, -1)
-
-    def touching(step):
-        picture = cv2.circle(plain.copy(), (330 + 3 * step, 280), 75, red, -1, cv2.LINE_AA)
-        return cv2.circle(picture, (620 - 3 * step, 300), 65, (40, 190, 240), -1, cv2.LINE_AA)
-
-    def camouflaged(step):
-        picture, patch = plain.copy(), plain[380:500, 100:300]
-        picture[330:450, 400:600] = 0.5 * patch + 0.5 * picture[330:450, 400:600]
-        return cv2.rectangle(picture, (400, 330), (599, 449), (70, 80, 60), 2)
-
-    scenes, results = [], []
-    for paint in (kite, touching, camouflaged):
-        locator = Locator()
-        for step in range(45):
-            result = locator.update(picture := paint(step))
-        scenes.append(picture)
-        results.append(render(picture, result))
-    save_sheet("failures.jpg", scenes + results, 3)
-
-
 def screenshots():
     with TemporaryDirectory() as folder:
         window = open_window(folder)
         session = window.session
         window.resize(1280, 720)
         session.open("demo")
-        wait(120, lambda: session.shown and session.shown.frame.index > 350)
-        wait(20, lambda: 100 < session.shown.frame.index < 200)
+        wait(120, lambda: session.rendered and session.rendered.frame.index > 350)
+        wait(20, lambda: 100 < session.rendered.frame.index < 200)
         window.grab().save(str(IMAGES / "window.png"))
         session.play(False)
         for title in ("Stages", "Compare", "Truth"):
-            window.docks[title].show()
+            window.panels.docks[title].show()
         wait(0.5)
-        blue, _, red = cv2.split(session.shown.frame.image.astype(int))
+        blue, _, red = cv2.split(session.rendered.frame.image.astype(int))
         window.canvas.box_drawn.emit(Box(*cv2.boundingRect(np.uint8(red - blue > 90))))
         session.tune(method="pixel")
-        window.truth.errors.setChecked(False)
-        window.truth.sweep.start()
-        wait(120, lambda: window.truth.sweep.results)
+        window.panels.truth.errors.setChecked(False)
+        window.panels.truth.sweep.start()
+        wait(120, lambda: window.panels.truth.sweep.results)
         wait(1)
         window.grab().save(str(IMAGES / "workbench.png"))
         window.close()
@@ -93,5 +63,4 @@ def screenshots():
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
     views_and_crops()
-    failures()
     screenshots()

@@ -1,25 +1,23 @@
-"""The one way from a frame to its objects."""
+"""The one path from a frame to its objects."""
 
 from functools import cache
 from math import isfinite
-from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
 
 from .errors import JsalError
 from .imaging.arrays import Picture, Size, as_picture, size_of
-from .methods import small_map
+from .methods import METHODS_BY_NAME
 from .methods.stages import Stages, record
-from .methods.video.shot import Shot, video_map
 from .result import Result, SalientObject
 from .settings import Settings
-from .tracking.cuts import Glimpse
+from .tracking.cuts import FrameSignature
 from .tracking.regions import segment
 from .tracking.tracker import Tracks
 
-_USUAL_INTERVAL = 1 / 30  # seconds
-_LONGEST_GAP = 1.5
+_DEFAULT_INTERVAL = 1 / 30  # seconds
+_LONGEST_FLASH = 0.5  # seconds; a shot that returns within this time was only interrupted
 
 
 class _History(NamedTuple):
@@ -27,9 +25,10 @@ class _History(NamedTuple):
 
     time: float
     size: Size
-    glimpse: Glimpse
+    signature: FrameSignature
     tracks: Tracks
-    shot: Shot | None  # for fusion only
+    method_state: object
+    before_cut: "_History | None"  # the end of the last shot, while that may still return
 
 
 class _Step(NamedTuple):
@@ -56,14 +55,15 @@ class Locator:
     def update(self, image: Picture, time: float | None = None, *, copy: bool = True) -> Result:
         """Analyse the next frame, taken at `time` seconds (by default 1/30 s after the last).
 
-        A time that does not rise starts a new video, with ids from 1. A cut, a long gap or a new
-        size starts a new shot, with new ids.
+        A time that does not rise starts a new video, with ids from 1. A cut or a new size starts a
+        new shot, with new ids.
 
-        The frame is copied for `redo`; pass `copy=False` if it will not be written to again.
+        The frame is copied for `redo` and for the result's outlines; pass `copy=False` if it will
+        not be written to again.
         """
         picture, past = as_picture(image), self._history
         if time is None:
-            time = past.time + _USUAL_INTERVAL if past else 0.0
+            time = past.time + _DEFAULT_INTERVAL if past else 0.0
         if not isfinite(time):
             raise JsalError(f"time must be a finite number of seconds, not {time}")
         if past and time <= past.time:
@@ -78,27 +78,26 @@ class Locator:
         self.settings = settings = settings or self.settings
         picture, time, past = self._step
         size = size_of(picture)
-        elapsed = time - past.time if past else 0.0
-        glimpse, before = _same_shot(past, picture, elapsed)
+        signature, shot, before_cut = _find_shot(past, picture, time)
+        elapsed = time - shot.time if shot else 0.0
 
         stages: Stages | None = {} if self.keep_stages else None
-        shot = None
-        if settings.method == "fusion":
-            shot = video_map(picture, settings, before.shot if before else None, elapsed, stages)
-        saliency = shot.saliency if shot else small_map(picture, settings, stages)
-        record(stages, "Final map", saliency)
-        segmentation = segment(saliency, settings, shot.presence if shot else None)
-        tracks = before.tracks if before else Tracks(next_id=past.tracks.next_id if past else 1)
+        method = METHODS_BY_NAME[settings.method]
+        found, state = method(picture, settings, shot and shot.method_state, elapsed, stages)
+        record(stages, "Final map", found.levels)
+        segmentation = segment(found, settings)
+        tracks = Tracks(shot.tracks.tracks if shot else (), past.tracks.next_id if past else 1)
         tracks = tracks.advanced(segmentation.regions, elapsed, size, settings.smoothing)
-        self._history = _History(time, size, glimpse, tracks, shot)
+        self._history = _History(time, size, signature, tracks, state, before_cut)
 
         shown = tracks.reported(self.followed)
         objects = tuple(SalientObject(t.id, t.box, t.score, t.trail) for t in shown)
         main = shown[0].labels if shown else ()
-        return Result(size, objects, not before, segmentation, main, MappingProxyType(stages or {}))
+        starts_shot = shot is None or shot is not past
+        return Result(size, objects, starts_shot, segmentation, main, stages or {})
 
     def follow(self, object_id: int | None) -> None:
-        """Make this object the main one whenever it is tracked; None lets go.
+        """Make this object the main one whenever it is tracked; None stops following.
 
         It acts from the next `update` or `redo`, and never changes which object has which id.
         """
@@ -107,19 +106,27 @@ class Locator:
 
 @cache
 def load_kernels(method: str, for_video: bool) -> None:
-    """Run the method on a made-up picture, so that the first real one does not wait for it."""
+    """Run the method on made-up frames, so that the first real one does not wait for it."""
     picture = np.full((300, 600, 3), 90, np.uint8)
     picture[100:200, 200:400] = 255
     locator = Locator(Settings(method=method))
-    for _ in range(2 if for_video else 1):
-        locator.update(picture)
+    for step in range(2 if for_video else 1):
+        locator.update(np.roll(picture, 8 * step, axis=1)).saliency_at((600, 300))
 
 
-def _same_shot(
-    past: _History | None, picture: Picture, elapsed: float
-) -> tuple[Glimpse, _History | None]:
-    """The picture's glimpse, and `past` if the picture continues its shot."""
-    if past is None or past.size != size_of(picture) or elapsed > _LONGEST_GAP:
-        return Glimpse.of(picture), None
-    glimpse, cut = past.glimpse.followed_by(picture, elapsed)
-    return glimpse, None if cut else past
+def _find_shot(
+    past: _History | None, picture: Picture, time: float
+) -> tuple[FrameSignature, _History | None, _History | None]:
+    """The picture's signature, the history that it continues if any, and its `before_cut`."""
+    signature = FrameSignature.of(picture)
+    if past is None or past.size != size_of(picture):
+        return signature, None, None
+    earlier = past.before_cut
+    if earlier and earlier.signature.matches(signature):
+        return signature, earlier, None
+    if earlier and time - earlier.time > _LONGEST_FLASH:
+        earlier = None
+    signature, is_cut = past.signature.followed_by(signature, time - past.time)
+    if is_cut:
+        return signature, None, earlier or past._replace(before_cut=None)
+    return signature, past, earlier

@@ -17,6 +17,7 @@ _LARGEST_FILE = 64 * 1024
 
 BUILT_IN = {
     "best": Settings(),
+    "fast": Settings(downscale=0.1, scales=2),
     "fastest": Settings(method="patch", scales=1),
     "thesis": Settings(
         method="patch",

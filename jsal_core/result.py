@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from types import MappingProxyType
 
 from .box import Box
 from .imaging.arrays import Bytes, Mask, Size, read_only
-from .imaging.resizing import resized
+from .methods.stages import Stages
 from .tracking.regions import Segmentation
 
 
@@ -26,15 +27,25 @@ class Result:
 
     size: Size
     objects: tuple[SalientObject, ...]  # the main one first
-    starts_shot: bool  # nothing was carried over: a first frame, a cut, a gap or a new size
+    starts_shot: bool  # a first frame, a cut or a new size
     _segmentation: Segmentation = field(repr=False)  # at the method's own size
     _main_labels: tuple[int, ...] = field(repr=False)
-    stages: Mapping[str, Bytes] = field(repr=False)  # empty unless `Locator.keep_stages`
+    _stages: Stages = field(repr=False)
+
+    @property
+    def stages(self) -> Mapping[str, Bytes]:
+        """Title to intermediate picture. Empty unless `Locator.keep_stages`."""
+        return MappingProxyType(self._stages)
 
     @property
     def box(self) -> Box | None:
         """The main object's box, or None if there is no object."""
         return self.objects[0].box if self.objects else None
+
+    @property
+    def threshold(self) -> float:
+        """The saliency, 0..1, above which a pixel belongs to an object in this frame."""
+        return self._segmentation.level / 255
 
     @cached_property
     def saliency(self) -> Bytes:
@@ -48,7 +59,8 @@ class Result:
 
     def saliency_at(self, size: Size) -> Bytes:
         """The map at any (width, height), without the cost of the full-size one."""
-        return read_only(resized(self._segmentation.saliency, size))
+        found = self._segmentation.map
+        return read_only(found.resize(found.levels, size))
 
     def mask_at(self, size: Size) -> Mask:
         """The main object's mask at any (width, height); empty while the object is hidden."""

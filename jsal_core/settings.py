@@ -38,6 +38,8 @@ class Parameter:
         """The accepted values, in words."""
         if self.choices:
             return "one of " + ", ".join(self.choices)
+        if self.kind is bool:
+            return "true or false"
         noun = "a whole number" if self.kind is int else "a number"
         text = f"{noun} from {self.low} to {self.high}"
         return f"{text}, or {AUTOMATIC}" if self.automatic else text
@@ -48,7 +50,9 @@ class Parameter:
             return None
         if isinstance(value, str) and value in self.choices:
             return value
-        if not self.choices and isinstance(value, Real) and not isinstance(value, bool):
+        if self.kind is bool and value in (False, True):
+            return bool(value)
+        if self.kind in (int, float) and isinstance(value, Real) and not isinstance(value, bool):
             number = int(value) if isinstance(value, Integral) else float(value)
             if self.low <= number <= self.high and self.kind(number) == number:
                 return self.kind(number)
@@ -61,6 +65,8 @@ class Parameter:
             value = value.strip().lower()
             if self.automatic and value == AUTOMATIC:
                 return None
+            if self.kind is bool and value in ("true", "false"):
+                return value == "true"
             with suppress(ValueError):
                 value = int(value) if value.isdecimal() else float(value)
         return self.check(name, value)
@@ -91,12 +97,13 @@ class Settings:
         low=1,
         high=100,
         sweep=(1, 3, 10, 30, 100),
-        methods=("fusion", "pixel"),
+        methods=("pixel",),
     )
     downscale: float = _setting(
         0.2,
         "Downscale",
-        "Size at which colours are compared. Larger keeps small objects and is slower.",
+        "Size of the small image that saliency is estimated on. Larger keeps small objects and "
+        "is slower.",
         symbol="D",
         low=0.02,
         sweep=(0.05, 0.1, 0.2, 0.5, 1.0),
@@ -105,28 +112,28 @@ class Settings:
     boundary: float = _setting(
         0.2,
         "Boundary",
-        "Share of each side taken for background. Wider sees more of it, and may take in the "
-        "object; 0.5 is the whole picture.",
+        "Fraction of each side that is sampled as background. Too high, and samples include "
+        "the object; 0.5 is the whole picture.",
         symbol="B",
         low=0.01,
         high=0.5,
         sweep=(0.05, 0.1, 0.2, 0.3, 0.5),
-        methods=("fusion", "pixel"),
+        methods=("pixel",),
     )
     eigen_fraction: float = _setting(
         0.5,
         "Eigen-patches",
-        "Share of the border's principal components kept. More explains a busier background, "
-        "and then the object too.",
+        "Fraction of the border's principal components kept. Higher values model more "
+        "background variation. Too high, and the object is treated as background.",
         symbol="f_eig",
         low=0.05,
         sweep=(0.1, 0.3, 0.5, 0.7, 0.9),
-        methods=("fusion", "patch"),
+        methods=("patch",),
     )
     scales: int = _setting(
         3,
         "Scales",
-        "Steps of edge-aware upsampling. More follows outlines closer and is slower.",
+        "How far the edge-aware upsampling goes. Higher follows outlines closer and is slower.",
         symbol="n_s",
         kind=int,
         low=1,
@@ -152,7 +159,14 @@ class Settings:
         kind=int,
         high=2**31 - 1,
         usual_high=100,
-        methods=("fusion", "pixel"),
+        methods=("pixel",),
+    )
+    moving_only: bool = _setting(
+        False,
+        "Moving only",
+        "Report and map only what has been seen to move. A still picture then has nothing.",
+        kind=bool,
+        methods=("fusion",),
     )
     threshold: float | None = _setting(
         None,
@@ -166,7 +180,7 @@ class Settings:
     min_area: float = _setting(
         0.002,
         "Smallest object",
-        "Regions under this share of the frame are ignored. Higher drops specks, and far objects.",
+        "Regions under this fraction of the frame are ignored: specks, but also far objects.",
         step=0.001,
         usual_high=0.2,
         shapes_box=True,

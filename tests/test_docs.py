@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from jsal_app.cli import jsal
 from jsal_core import Settings
 from jsal_core.media.sources import open_source
-from jsal_core.settings import AUTOMATIC, PARAMETERS
+from jsal_core.settings import PARAMETERS, as_written
 from media import disc_mask, write_pictures
 
 ROOT = Path(__file__).parents[1]
@@ -69,5 +69,7 @@ def test_links_lead_somewhere():
 def test_the_table_of_settings_is_true(name):
     (line,) = re.findall(rf"^\| `{name}` .*", PAGES[ROOT / "docs/tuning.md"], re.MULTILINE)
     parameter, default = PARAMETERS[name], getattr(Settings(), name)
-    assert f"| {AUTOMATIC if default is None else default} |" in line
-    assert (", ".join(parameter.choices) or f"{parameter.low}–{parameter.high}") in line
+    assert f"| {str(as_written(default)).lower()} |" in line
+    choices = ("true", "false") if parameter.kind is bool else parameter.choices
+    assert (", ".join(choices) or f"{parameter.low}–{parameter.high}") in line
+    assert f"| {'all' if len(parameter.methods) == 3 else ', '.join(parameter.methods)} |" in line

@@ -85,13 +85,27 @@ def test_a_cut_starts_a_shot_with_a_new_id(settings):
         assert result.box.contains(230, 80) and result.objects[0].id > max(used)
 
 
-def test_a_gap_or_new_size_starts_a_shot_and_a_time_that_does_not_rise_a_video(settings):
+def test_a_new_size_starts_a_shot_and_a_time_that_does_not_rise_a_video(settings):
     locator = Locator(settings)
     play(locator, map(scene, range(3)))
-    after_gap, resized = locator.update(scene(3), 10.0), locator.update(scene(4, (240, 180)), 10.04)
-    assert after_gap.starts_shot and resized.starts_shot
-    assert (after_gap.objects[0].id, resized.objects[0].id) == (2, 3)
-    assert_same(locator.update(elsewhere(0), 10.04), Locator(settings).update(elsewhere(0)))
+    resized = locator.update(scene(4, (240, 180)), 1.0)
+    assert resized.starts_shot and resized.objects[0].id == 2
+    assert_same(locator.update(elsewhere(0), 1.0), Locator(settings).update(elsewhere(0)))
+
+
+def test_ids_last_at_one_frame_every_two_seconds_and_cuts_are_still_found(settings):
+    results = play(Locator(settings), [*map(scene, range(5)), elsewhere(0)], rate=0.5)
+    assert [result.objects[0].id for result in results] == [1, 1, 1, 1, 1, 2]
+
+
+@pytest.mark.parametrize("flash", [lambda p: p * 0 + 255, lambda p: p * 0, lambda p: p // 8 + 224])
+@pytest.mark.parametrize("length", [1, 3])
+def test_ids_and_following_survive_a_flash(settings, flash, length):
+    locator = Locator(settings)
+    locator.follow(2)
+    pictures = [flash(two_discs(i)) if 0 <= i - 16 < length else two_discs(i) for i in range(25)]
+    results = play(locator, pictures)
+    assert [[found.id for found in results[i].objects] for i in (15, -1)] == [[2, 1]] * 2
 
 
 def test_frames_with_no_time_are_a_thirtieth_of_a_second_apart(settings):

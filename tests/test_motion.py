@@ -6,7 +6,9 @@ import pytest
 
 from jsal_core import Box, Locator, Settings
 from jsal_core.evaluation.metrics import bounding_box, mask_iou
-from jsal_core.methods.video.shot import Sight
+from jsal_core.methods.fusion.flow import optical_flow
+from jsal_core.methods.fusion.motion import measure_motion
+from jsal_core.methods.fusion.networks import APPEARANCE
 
 WIDTH, HEIGHT = 384, 216
 
@@ -34,8 +36,9 @@ def filmed(scene, random, light=1.0, noise=3):
 
 
 def motion_between(first, second):
-    before, after = (Sight.of(picture, Settings()) for picture in (first, second))
-    return after.after(before.grey, 0.04).motion
+    before, after = (cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) for picture in (first, second))
+    no_object = np.full((HEIGHT // 2, WIDTH // 2), -6, np.float32)
+    return measure_motion(before, after, optical_flow(before, after), no_object)
 
 
 WALL, HIDE = texture(0), texture(1)
@@ -49,18 +52,24 @@ def camouflaged(x, pan=0.0):
 def test_a_pan_is_the_cameras_and_nothing_moves():
     random = np.random.default_rng(0)
     motion = motion_between(filmed(view(WALL), random), filmed(view(WALL, 7.5, -3), random))
-    assert motion.camera.mean(axis=(1, 2)) == pytest.approx((2.5, -1), abs=0.05)
-    assert motion.activity < 0.1
+    assert motion.camera.mean(axis=(1, 2)) == pytest.approx((3.75, -1.5), abs=0.05)
+    assert np.median(np.abs(motion.flow - motion.camera)) < 0.1
 
 
 @pytest.mark.parametrize("contrast", [0, 4, 40])
-@pytest.mark.parametrize("light", [1.0, 0.8, "bands"])
-def test_noise_exposure_and_flicker_are_not_motion(contrast, light):
+@pytest.mark.parametrize("light", ["exposure", "flicker", "lamp"])
+def test_changes_of_light_are_not_motion(contrast, light):
     random, scene = np.random.default_rng(0), view(texture(2, contrast))
-    if light == "bands":
-        light = 1 + 0.04 * np.sin(np.arange(HEIGHT) / 35)[:, None, None]
-    motion = motion_between(filmed(scene, random, noise=6), filmed(scene, random, light, noise=6))
-    assert motion.activity < 0.1
+    rows, columns = np.indices((HEIGHT, WIDTH))[..., None]
+    locator = Locator(Settings(moving_only=True))
+    for index in range(30):
+        gain = {
+            "exposure": 1 + 0.2 * np.sin(index / 3),
+            "flicker": 1 + 0.04 * np.sin(rows / 35 + 2 * index),
+            "lamp": 1
+            + 0.7 * (index > 12) * np.exp(-((rows - 50) ** 2 + (columns - 90) ** 2) / 9e3),
+        }[light]
+        assert not locator.update(filmed(scene, random, gain, noise=6), index / 15).objects
 
 
 @pytest.mark.parametrize("rate", [10, 30, 60])
@@ -74,7 +83,7 @@ def test_a_camouflaged_object_is_found_by_its_own_motion(rate, speed, pan):
     assert result.box.iou(bounding_box(disc(x))) > 0.6
 
 
-def test_an_object_that_stops_is_kept_against_a_brighter_one_that_never_moved():
+def test_a_mover_that_stops_outranks_a_brighter_object_that_never_moved():
     random, locator = np.random.default_rng(0), Locator()
     ids = set()
     for time in np.arange(0, 6, 0.1):
@@ -86,6 +95,7 @@ def test_an_object_that_stops_is_kept_against_a_brighter_one_that_never_moved():
             ids.add(result.objects[0].id)
             assert result.box.iou(bounding_box(disc(x))) > 0.5
     assert len(ids) == 1
+    assert result.objects[1].box.contains(300, 70)
 
 
 def test_an_empty_road_has_no_object_before_or_after_a_car():
@@ -141,3 +151,61 @@ def test_the_motion_cues_are_recorded():
     inside = cv2.resize(disc(155).view(np.uint8), stages["Motion"].shape[::-1]) > 0
     assert stages["Motion"][inside].mean() > 5 * stages["Motion"][~inside].mean()
     assert list(stages)[-1] == "Final map"
+
+
+SOFA = Box(190, 110, 150, 80)
+
+
+def visit(x):
+    """A blue visitor at column `x`, in front of a red block that never moves."""
+    scene = view(texture(4, 8)).copy()
+    scene[110:190, 190:340] = (40, 50, 200)
+    visitor = np.zeros((HEIGHT, WIDTH), np.uint8)
+    cv2.ellipse(visitor, (round(x), 110), (22, 70), 0, 0, 360, 1, -1)
+    return np.where(visitor[..., None] > 0, view(texture(5, 20, (190, 90, 40)), 200 - x), scene)
+
+
+def test_a_visitor_does_not_take_the_id_of_the_furniture_they_pass():
+    random, locator = np.random.default_rng(0), Locator()
+    for time in np.arange(0, 5, 1 / 15):
+        x = -40 + 150 * (time - 1)
+        result = locator.update(filmed(visit(x), random), time)
+        if 60 < x < 350:
+            assert result.objects[0].id == 2 and result.box.contains(x, 60)
+        elif x < -30 or x > 520:
+            assert [found.id for found in result.objects] == [1] and result.box.iou(SOFA) > 0.8
+
+
+def test_moving_only_keeps_a_visitor_who_stands_for_a_minute_and_ignores_furniture():
+    random, locator = np.random.default_rng(0), Locator(Settings(moving_only=True))
+    for time in (*np.arange(0, 4, 0.1), *np.arange(4, 64, 0.5)):
+        scene = visit(-40 + 150 * np.clip(time - 1, 0, 1))
+        # A blinking light keeps the scene from counting as static, so the networks go on running.
+        scene[5:9, 370:374] = 255 * (int(2 * time) % 2)
+        result = locator.update(filmed(scene, random), time)
+        assert not result.saliency[120:180, 200:330].any()
+        assert time > 1 or not result.objects
+        assert time < 2 or (
+            result.objects[0].id == 1 and result.box.iou(Box(88, 40, 44, 140)) > 0.7
+        )
+
+
+def test_repeated_frames_do_not_hide_motion():
+    random, locator = np.random.default_rng(0), Locator()
+    for step in range(8):
+        picture = filmed(camouflaged(120 + 12 * step), random)
+        for repeat in range(5):
+            result = locator.update(picture, (5 * step + repeat) / 25)
+            assert step < 3 or result.box.iou(bounding_box(disc(120 + 12 * step))) > 0.5
+
+
+@pytest.mark.parametrize(("speed", "most"), [(0, 1), (2, 21)])
+def test_the_networks_run_only_on_key_frames(monkeypatch, speed, most):
+    calls, random, locator = [], np.random.default_rng(0), Locator()
+    monkeypatch.setattr(
+        "jsal_core.methods.fusion.key_frame.APPEARANCE",
+        lambda *inputs: calls.append(1) or APPEARANCE(*inputs),
+    )
+    for index in range(60):
+        locator.update(filmed(camouflaged(120 + speed * index), random), index / 30)
+    assert most / 2 < len(calls) <= most

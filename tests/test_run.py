@@ -34,9 +34,9 @@ def boxes_of(table):
 
 def test_every_output_in_one_pass_is_what_the_library_gives(clip):
     outputs = "--boxes b.csv --overlay o.mp4 --view spotlight --maps maps --masks masks"
-    done = jsal("run", clip, *outputs.split(), "--samples", 7)
+    done = jsal("run", clip, *outputs.split(), "--scales", 2)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
-    locator, boxes = Locator(Settings(samples=7)), []
+    locator, boxes = Locator(Settings(scales=2)), []
     for frame, drawn in zip(read_frames(clip), read_frames("o.mp4"), strict=True):
         result = locator.update(frame.image, frame.time)
         boxes += [found.box for found in result.objects]

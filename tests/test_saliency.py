@@ -16,6 +16,8 @@ every_method = pytest.mark.parametrize("method", METHODS)
 def values_of(parameter):
     if parameter.choices:
         return st.sampled_from(parameter.choices)
+    if parameter.kind is bool:
+        return st.booleans()
     numbers = (st.integers if parameter.kind is int else st.floats)(parameter.low, parameter.high)
     return st.none() | numbers if parameter.automatic else numbers
 

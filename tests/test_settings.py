@@ -44,6 +44,7 @@ STORED = Settings(
         ({"samples": True}, "a whole number"),
         ({"downscale": float("nan")}, "from 0.02 to 1"),
         ({"boundary": "wide"}, "from 0.01 to 0.5"),
+        ({"moving_only": "yes"}, "true or false"),
         ({"method": "pach"}, "did you mean 'patch'"),
     ],
 )
@@ -113,7 +114,7 @@ def test_a_failed_save_keeps_the_old_preset(tmp_path, monkeypatch):
 def test_built_in_presets():
     assert load_preset("Thesis").method == "patch"
     with pytest.raises(JsalError, match="did you mean 'fastest'"):
-        load_preset("fast")
+        load_preset("fastes")
 
 
 @pytest.mark.parametrize(("text", "seconds"), [("1.5", 1.5), ("2:03", 123), ("1:00:01.5", 3601.5)])

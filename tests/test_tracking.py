@@ -7,12 +7,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jsal_core import Settings
-from jsal_core.tracking.cuts import Glimpse
-from jsal_core.tracking.regions import Region, segment
+from jsal_core.methods.interface import SaliencyMap
+from jsal_core.tracking import regions as regions_module
+from jsal_core.tracking.cuts import FrameSignature
+from jsal_core.tracking.regions import Region
 from jsal_core.tracking.tracker import Tracks
 
 SIZE = (1000, 1000)
 RATES = [10, 25, 60]
+
+
+def segment(levels, settings, movers=None):
+    return regions_module.segment(SaliencyMap(levels, movers), settings)
 
 
 def region(x, y, side=0.2, score=0.9, label=1):
@@ -59,11 +65,16 @@ def test_threshold_tightens_and_min_area_drops_specks():
     assert counts == [2, 1, 0]
 
 
-def test_presence_scales_the_score_and_a_faint_map_has_no_region():
-    sure, unsure = (segment(blob(10), Settings(), p).regions[0].score for p in (1.0, 0.6))
-    assert unsure == pytest.approx(0.6 * sure)
-    assert not segment(blob(10), Settings(), 0.3).regions
-    assert not segment(blob(10) // 16, Settings()).regions
+def test_a_faint_map_has_no_region():
+    assert not segment(blob(10) // 3, Settings()).regions
+
+
+def test_a_mover_and_a_still_object_that_touch_are_two_regions():
+    parts = segment(blob(10, 50), Settings(), movers=blob(10, 20))
+    mover, still = parts.regions
+    assert mover.has_moved and not still.has_moved and mover.mass < still.mass
+    masks = [parts.mask(found.labels, (64, 64)) for found in (mover, still)]
+    assert np.array_equal(masks[0], blob(10, 20) > parts.level) and not (masks[0] & masks[1]).any()
 
 
 @given(st.integers(1, 300), st.integers(1, 300), st.none() | st.floats(0, 1), st.integers(0, 99))
@@ -104,11 +115,11 @@ def test_objects_that_cross_keep_their_ids(rate, side):
 
 @pytest.mark.parametrize("rate", RATES)
 def test_the_main_object_yields_only_to_a_clearly_stronger_one(rate):
-    def rivals(time):
+    def contenders(time):
         side = 0.2 + 0.04 * np.sin(5 * time - 0.1) if time < 3 else 0.4
         return [region(0.25, 0.5), region(0.7, 0.5, side, label=2)]
 
-    ids = main_ids(track(rivals, 4, rate))
+    ids = main_ids(track(contenders, 4, rate))
     assert set(ids[: 3 * rate]) == {1} and ids[-1] == 2
 
 
@@ -189,9 +200,9 @@ def landscape(seed):
 
 
 def cuts(pictures):
-    glimpse, found = Glimpse.of(pictures[0]), []
+    signature, found = FrameSignature.of(pictures[0]), []
     for index, picture in enumerate(pictures[1:], 1):
-        glimpse, cut = glimpse.followed_by(picture, 0.04)
+        signature, cut = signature.followed_by(FrameSignature.of(picture), 0.04)
         found += [index] * cut
     return found
 

@@ -73,6 +73,10 @@ def settings_options(command: Command) -> Command:
     """Add --preset and a flag for each setting. The command passes them to `chosen_settings`."""
     defaults = Settings()
     for name, parameter in reversed(PARAMETERS.items()):
+        if parameter.kind is bool:
+            both = f"{flag(name)}/{flag(f'no_{name}')}"
+            command = click.option(both, help=parameter.help)(command)
+            continue
         default = getattr(defaults, name)
         symbol = f"{parameter.symbol}: " if parameter.symbol else ""
         limits = f"[{parameter.allowed}; default {as_written(default)}]"
@@ -81,7 +85,7 @@ def settings_options(command: Command) -> Command:
             type=Parsed("NAME" if parameter.choices else "N", partial(parameter.parse, name)),
             help=f"{symbol}{parameter.help} {limits}",
         )(command)
-    preset_help = "A preset file, or best, fastest or thesis. Flags win over it."
+    preset_help = "A preset file, or best, fast, fastest or thesis. Flags win over it."
     return click.option("--preset", metavar="FILE.toml", help=preset_help)(command)
 
 
@@ -103,8 +107,8 @@ def run_command(source: str, settings: Settings, *extra: str) -> str:
     words = ["jsal", "run", f"./{source}" if source.startswith("-") else source, *extra]
     for name, parameter in PARAMETERS.items():
         value = getattr(settings, name)
-        if settings.method in parameter.methods:
-            words += [flag(name), str(as_written(value))]
+        if settings.method in parameter.methods and value is not False:
+            words += [flag(name)] if value is True else [flag(name), str(as_written(value))]
     if os.name == "nt":  # no Windows path holds a quote, and quoting keeps & and ^ plain
         return " ".join(w if re.fullmatch(r"[\w.:-]+", w) else f'"{w}"' for w in words)
     return shlex.join(words)

@@ -23,7 +23,12 @@ class SettingsPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.methods = {name: self._method_button(name) for name in METHODS}
-        self.rows = {n: SettingRow(session, n) for n, p in PARAMETERS.items() if not p.choices}
+        self.rows = {
+            n: SettingRow(session, n) for n, p in PARAMETERS.items() if p.kind in (int, float)
+        }
+        moving = PARAMETERS["moving_only"]
+        self.moving_only = named(QCheckBox(moving.label), moving.label, moving.help)
+        self.moving_only.clicked.connect(lambda on: session.tune(moving_only=on))
         self._build_view_controls()
 
         layout = QVBoxLayout(self)
@@ -34,6 +39,7 @@ class SettingsPanel(Panel):
         layout.addLayout(methods)
         self._add_rows(layout, "", [n for n in self.rows if PARAMETERS[n].symbol])
         self._add_rows(layout, "Box", [n for n in self.rows if PARAMETERS[n].shapes_box])
+        layout.addWidget(self.moving_only)
         layout.addWidget(_heading("View"))
         form = QFormLayout()
         form.setSpacing(5)
@@ -75,6 +81,8 @@ class SettingsPanel(Panel):
     def _refresh(self) -> None:
         request = self.session.request
         self.methods[request.settings.method].setChecked(True)
+        self.moving_only.setChecked(request.settings.moving_only)
+        self.moving_only.setEnabled(request.settings.method in PARAMETERS["moving_only"].methods)
         self.view.setCurrentText(VIEWS[request.style.view])
         self.boxes.setChecked(request.style.boxes)
         self.aspect.setCurrentIndex(self._aspects.index(request.aspect))

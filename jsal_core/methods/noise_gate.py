@@ -1,4 +1,4 @@
-"""The absolute floor under normalization, so that a flat or merely noisy picture stays empty."""
+"""Keeps the map of a flat or merely noisy picture empty, which normalization would not."""
 
 import numpy as np
 
@@ -7,18 +7,18 @@ from ..imaging.resizing import shrunk
 from ..runtime.kernels import kernel
 
 _SIDE = 48
-_FAINTEST = 6  # 8-bit levels; anything fainter is not told from sensor blotches
+_FAINTEST = 6  # 8-bit levels; anything fainter cannot be told from sensor noise
 _NOISE_SPANS = 6  # noise alone stays within this many mean steps between neighbours
-_LOUDEST_NOISE = 4  # steps larger than this are texture
+_MAX_NOISE = 4  # steps larger than this are texture
 
 
-def visibility(picture: Picture) -> float:
+def noise_gate(picture: Picture) -> float:
     """0 where nothing stands out from noise, rising to 1 at a plainly visible contrast."""
     width, height = size_of(picture)
     cells = shrunk(picture, (min(width, _SIDE), min(height, _SIDE)))
     contrast, step = _contrast_and_step(cells.reshape(-1))
-    floor = _FAINTEST + _NOISE_SPANS * min(step, _LOUDEST_NOISE)
-    return min(max((contrast - floor) / _FAINTEST, 0.0), 1.0)
+    noise = _FAINTEST + _NOISE_SPANS * min(step, _MAX_NOISE)
+    return min(max((contrast - noise) / _FAINTEST, 0.0), 1.0)
 
 
 @kernel

@@ -1,11 +1,11 @@
-"""The views. Most are a small translucent layer, enlarged and laid over the picture."""
+"""The views. Most lay a translucent colour over the picture, pixel by pixel."""
 
 from collections.abc import Callable
 
 import cv2
 import numpy as np
 
-from ..imaging.arrays import Bytes, Mask, Picture, read_only, size_of
+from ..imaging.arrays import Bytes, Floats, Mask, Picture, read_only, size_of
 from ..imaging.resizing import limited, resized, shrunk
 from ..result import Result
 from ..runtime.kernels import kernel
@@ -14,7 +14,7 @@ from .viewport import Viewport
 # Takes the picture as shown, and the opacity; returns a new picture of the same size.
 Painter = Callable[[Picture, Result, Viewport, float], Picture]
 
-_LAYER_SIDE = 480
+_BLUR_SIDE = 240
 _LEVELS = np.arange(256, dtype=np.uint8)
 # Inferno, short of its near-white top, which would wash the object out.
 HEAT_COLOURS = cv2.applyColorMap(
@@ -29,27 +29,30 @@ _ERROR_COLOURS = np.array(
 def _heat(shown: Picture, result: Result, viewport: Viewport, opacity: float) -> Picture:
     # Cold places stay see-through, so that the scene can still be made out.
     alpha = opacity * np.interp(_LEVELS, (0, 128, 255), (100, 230, 255))
-    return _tinted(shown, result, viewport, np.column_stack((HEAT_COLOURS, alpha)))
+    return _tinted(shown, _levels(result, viewport), np.column_stack((HEAT_COLOURS, alpha)))
 
 
 def _spotlight(shown: Picture, result: Result, viewport: Viewport, opacity: float) -> Picture:
     alpha = np.sqrt(opacity) * np.interp(_LEVELS, (30, 150), (255, 0))
-    return _tinted(shown, result, viewport, np.column_stack((np.zeros((256, 3)), alpha)))
+    return _tinted(shown, _levels(result, viewport), np.column_stack((np.zeros((256, 3)), alpha)))
 
 
 def _blur(shown: Picture, result: Result, viewport: Viewport, opacity: float) -> Picture:
-    size = limited(size_of(shown), _LAYER_SIDE // 2)
-    blurred = cv2.GaussianBlur(shrunk(shown, size), (0, 0), 0.01 + opacity * max(size) / 60)
-    levels = viewport.layer(result.saliency_at(limited(viewport.layer_size, _LAYER_SIDE)))
-    alpha = np.interp(_LEVELS, (40, 110), (255, 0)).astype(np.uint8)
-    layer = resized(cv2.cvtColor(blurred, cv2.COLOR_BGR2BGRA), size_of(shown))
-    cv2.insertChannel(cv2.LUT(levels, alpha), layer, 3)
+    soft_edge = np.multiply((0.3, 1.7), max(255 * result.threshold, 1))
+    table = np.interp(_LEVELS, soft_edge, (255, 0)).astype(np.uint8)
+    alpha = cv2.LUT(_levels(result, viewport), table)
+    size = limited(size_of(shown), _BLUR_SIDE)
+    # The objects are left out of the blur, or their colours would make a halo around them.
+    weight = cv2.erode(resized(alpha, size), np.ones((3, 3), np.uint8)) + np.float32(0.01)
+    weighted = cv2.merge((shrunk(shown, size) * weight[..., None], weight))
+    sums: Floats = cv2.GaussianBlur(weighted, (0, 0), 0.01 + opacity * max(size) / 60)
+    layer = resized(cv2.convertScaleAbs(sums / sums[..., 3:]), size_of(shown))
+    cv2.insertChannel(alpha, layer, 3)
     return _covered(shown, layer)
 
 
 def _map(shown: Picture, result: Result, viewport: Viewport, opacity: float) -> Picture:
-    levels = viewport.layer(result.saliency_at(viewport.layer_size))
-    return cv2.cvtColor(levels, cv2.COLOR_GRAY2BGR)
+    return cv2.cvtColor(_levels(result, viewport), cv2.COLOR_GRAY2BGR)
 
 
 def _mask(shown: Picture, result: Result, viewport: Viewport, opacity: float) -> Picture:
@@ -79,24 +82,37 @@ def white_on_black(mask: Mask) -> Bytes:
 def with_errors(picture: Picture, found: Mask, truth: Mask) -> Picture:
     """Green where `found` is right, orange where it is false, blue where it missed."""
     kinds = truth.view(np.uint8) + 2 * found.view(np.uint8)
-    return _covered(picture, _looked_up(kinds, _ERROR_COLOURS))
+    return _tinted(picture, kinds, _ERROR_COLOURS)
 
 
-def _tinted(shown: Picture, result: Result, viewport: Viewport, table: Bytes) -> Picture:
-    levels = result.saliency_at(limited(viewport.layer_size, _LAYER_SIDE))
-    return _covered(shown, viewport.layer(_looked_up(levels, table)))
+def _levels(result: Result, viewport: Viewport) -> Bytes:
+    """The shown part of the map, at the shown size."""
+    return viewport.layer(result.saliency_at(viewport.layer_size))
 
 
-def _looked_up(levels: Bytes, table: Bytes) -> Bytes:
-    """The BGRA layer that gives each level its row of `table`."""
+def _tinted(picture: Picture, levels: Bytes, table: Bytes) -> Picture:
+    """`picture` under the BGRA colour that `table` has for each pixel's level."""
+    blended, rows = np.empty_like(picture), len(picture)
     packed = table.astype(np.uint8).view(np.uint32).ravel()
-    return packed.take(levels).view(np.uint8).reshape(*levels.shape, 4)
+    _tint(
+        read_only(picture.reshape(rows, -1)), read_only(levels), packed, blended.reshape(rows, -1)
+    )
+    return blended
 
 
 def _covered(picture: Picture, layer: Bytes) -> Picture:
     blended = np.empty_like(picture)
     _blend(read_only(picture.reshape(-1)), layer.reshape(-1), blended.reshape(-1))
     return blended
+
+
+@kernel
+def _tint(bgr: Bytes, levels: Bytes, table: Bytes, blended: Bytes) -> None:
+    colours = np.empty(levels.shape[1], np.uint32)
+    for y in range(len(levels)):
+        for x in range(colours.size):
+            colours[x] = table[levels[y, x]]
+        _blend(bgr[y], colours.view(np.uint8), blended[y])
 
 
 @kernel

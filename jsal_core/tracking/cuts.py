@@ -1,4 +1,4 @@
-"""Scene cuts, told from pans, fast objects and changes of exposure.
+"""Detecting scene cuts, without mistaking pans, fast objects or exposure changes for one.
 
 At a cut both the edges and the colours of most of the picture change, and much more than they
 were already changing.
@@ -21,41 +21,45 @@ _PAN_ACROSS, _PAN_DOWN = 3, 2  # cells that the picture may move between frames
 _HALF_EDGE = 4  # grey levels between cells
 
 _LEAST_EDGE_CHANGE, _EDGE_JUMP, _EDGE_LEAP = 0.6, 0.2, 0.5
+_MATCH = 0.45
 _LEAST_COLOUR_CHANGE, _COLOUR_FACTOR = 0.2, 1.5
-_USUAL_TIME = 0.15  # seconds
+_MEAN_TIME = 0.15  # seconds
 
 
-class Glimpse(NamedTuple):
+class FrameSignature(NamedTuple):
     """A frame reduced to a few cells, and how much the frames before it were changing."""
 
     edges: Floats
     colours: Floats
-    # Until it has shown otherwise, a shot is taken to be a lively one.
-    usual_edge_change: float = 0.45
-    usual_colour_change: float = 0.2
+    # High at first, so that a shot that begins with fast motion is not cut again at once.
+    mean_edge_change: float = 0.45
+    mean_colour_change: float = 0.2
     interval: float = 1.0  # seconds since the frame before
 
     @classmethod
-    def of(cls, picture: Picture) -> "Glimpse":
+    def of(cls, picture: Picture) -> "FrameSignature":
         return cls(*_describe(cv2.resize(picture, (_TAPS * _COLUMNS, _TAPS * _ROWS))))
 
-    def followed_by(self, picture: Picture, elapsed: float) -> tuple["Glimpse", bool]:
-        """The next frame's glimpse, and whether there is a cut before it."""
-        new = Glimpse.of(picture)
+    def matches(self, other: "FrameSignature") -> bool:
+        """Whether both frames have largely the same edges."""
+        return _changes(self.edges, other.edges, self.colours, other.colours)[0] < _MATCH
+
+    def followed_by(self, new: "FrameSignature", elapsed: float) -> tuple["FrameSignature", bool]:
+        """The next frame's signature with updated means, and whether there is a cut before it."""
         edges, colours = _changes(self.edges, new.edges, self.colours, new.colours)
-        usual_edges, usual_colours = self.usual_edge_change, self.usual_colour_change
+        mean_edges, mean_colours = self.mean_edge_change, self.mean_colour_change
         skipped = max(elapsed / self.interval, 1) ** 0.5  # more changes across dropped frames
-        new_edges = edges > max(_LEAST_EDGE_CHANGE, usual_edges + _EDGE_JUMP)
+        new_edges = edges > max(_LEAST_EDGE_CHANGE, mean_edges + _EDGE_JUMP)
         # In a fast pan colours change anyway, but edges that were matching do not stop doing so.
         sudden = (
-            colours > _COLOUR_FACTOR * skipped * usual_colours
-            or edges > usual_edges + _EDGE_LEAP * skipped
+            colours > _COLOUR_FACTOR * skipped * mean_colours
+            or edges > mean_edges + _EDGE_LEAP * skipped
         )
         if new_edges and sudden and colours > _LEAST_COLOUR_CHANGE:
             return new, True
-        kept = exp(-elapsed / _USUAL_TIME)
-        usual = edges + kept * (usual_edges - edges), colours + kept * (usual_colours - colours)
-        return Glimpse(new.edges, new.colours, *usual, elapsed), False
+        kept = exp(-elapsed / _MEAN_TIME)
+        means = edges + kept * (mean_edges - edges), colours + kept * (mean_colours - colours)
+        return FrameSignature(new.edges, new.colours, *means, elapsed), False
 
 
 @kernel
@@ -67,7 +71,7 @@ def _describe(samples: Picture) -> tuple[Floats, Floats]:
     for y in range(_TAPS * _ROWS):
         for column in range(_COLUMNS):
             for channel in range(3):
-                level = f32(5)  # so that the noise of a black picture is no colour
+                level = f32(5)  # so that noise in a black picture does not count as colour
                 for tap in range(_TAPS):
                     level += f32(samples[y, _TAPS * column + tap, channel]) * f32(1 / _TAPS)
                 grey[y // _TAPS, column] += level * f32(1 / (3 * _TAPS))

@@ -24,14 +24,14 @@ def test_a_new_users_walk_ends_in_the_same_boxes_as_the_command(ui, clip, here):
     ui.menu("File", "Open…", answer=clip)
     ui.until(lambda: ui.shown)
     ui.menu("Window", "Compare")
-    ui.type_into(ui.window.settings.rows["boundary"].field, "0.35")
+    ui.type_into(ui.window.settings.rows["downscale"].field, "0.35")
     ui.type_into(ui.window.settings.rows["smoothing"].field, "0.9")
-    ui.until(lambda: "Boundary: A 0.35, B 0.2" in ui.window.compare.summary.text())
+    ui.until(lambda: "Downscale: A 0.35, B 0.2" in ui.window.compare.summary.text())
     assert ui.shown.pixels.shape[1] == 2 * ui.shown.viewport.size[0]
     ui.menu("Tuning", "Save preset", answer=here / "mine")
     ui.menu("File", "Export", "Boxes", answer=here / "window.csv")
     ui.until(lambda: not ui.window.exporter.task.is_running)
-    assert load_preset("mine.toml").boundary == 0.35
+    assert load_preset("mine.toml").downscale == 0.35
     exported = Path("window.csv").read_text()
     assert jsal("run", clip, "--preset", "mine.toml").stdout == exported != jsal("run", clip).stdout
     ui.menu("Tuning", "Copy as command")
@@ -43,9 +43,13 @@ def test_stages_come_from_the_pipeline_and_cost_nothing_when_hidden(ui, clip):
     assert not ui.shown.result.stages
     ui.menu("Window", "Stages")
     stages = ui.window.stages
-    ui.until(
-        lambda: {SAMPLED_INPUT, "Border patches", "Eigen-patches", "Final map"} <= set(stages.tiles)
-    )
+    for method, titles in (
+        ("fusion", {"Appearance", "Motion", "Has moved"}),
+        ("patch", {"Border patches", "Eigen-patches"}),
+        ("pixel", {SAMPLED_INPUT, "Final map"}),
+    ):
+        ui.session.tune(method=method)
+        ui.until(lambda titles=titles: titles <= set(stages.tiles))
     ui.click(stages.tiles[SAMPLED_INPUT])
     ui.session.pointer_moved.emit(0.1, 0.5)
     before = stages.enlarged.grab().toImage()

@@ -1,4 +1,4 @@
-"""Optical flow between two small grey frames: DIS (Kroeger et al., 2016), then sharpened.
+"""Optical flow between two small grey frames: DIS (Kroeger et al., 2016), then refined.
 
 Flow lives on a grid of cells of 2×2 pixels, as planes (2, height, width). It is measured in cells
 and points backwards: to where each cell was in the frame before.
@@ -14,7 +14,7 @@ from ...runtime.kernels import kernel
 
 f32 = np.float32
 
-_LIGHT_ZONES = (6, 4)  # exposure is matched in zones, which also covers flicker and soft shadows
+_EXPOSURE_ZONES = (6, 4)  # matching exposure by zone also removes flicker and soft shadows
 _BLACK = 8  # grey levels added to both sides of a ratio of brightness
 _DAMPING = 10  # squared grey levels a pixel; on flatter cells than this the flow is left as it is
 
@@ -36,30 +36,30 @@ def optical_flow(before: Bytes, after: Bytes) -> Flow:
     vectors = np.multiply(coarse.transpose(2, 0, 1), f32(0.5), order="C")
 
     # DIS's patches blur the object's outline. One Lucas-Kanade step on 5×5 cells restores it.
-    moved, target = _moved(before, vectors), after.astype(f32)
-    gain = cv2.resize(_zone_light(target) / _zone_light(moved), grid)
-    sums = _normal_equations(moved, target, gain)
+    warped, target = _warped(before, vectors), after.astype(f32)
+    gain = cv2.resize(_zone_brightness(target) / _zone_brightness(warped), grid)
+    sums = _normal_equations(warped, target, gain)
     for plane in sums:
         cv2.blur(plane, (5, 5), plane)
     texture = _step(sums.reshape(5, -1), vectors.reshape(2, -1)).reshape(gain.shape)
     return Flow(vectors, gain, texture)
 
 
-def mismatch(before: Bytes, after: Bytes, vectors: Floats, gain: Floats) -> Floats:
+def photometric_error(before: Bytes, after: Bytes, vectors: Floats, gain: Floats) -> Floats:
     """Each cell's mean error in grey levels, were `vectors` its true motion."""
-    return _mean_errors(_moved(before, vectors), after, gain)
+    return _mean_errors(_warped(before, vectors), after, gain)
 
 
-def _zone_light(frame: Floats) -> Floats:
-    samples = cv2.resize(frame, (8 * _LIGHT_ZONES[0], 8 * _LIGHT_ZONES[1]))
-    return cv2.resize(samples, _LIGHT_ZONES, interpolation=cv2.INTER_AREA) + f32(_BLACK)
+def _zone_brightness(frame: Floats) -> Floats:
+    samples = cv2.resize(frame, (8 * _EXPOSURE_ZONES[0], 8 * _EXPOSURE_ZONES[1]))
+    return cv2.resize(samples, _EXPOSURE_ZONES, interpolation=cv2.INTER_AREA) + f32(_BLACK)
 
 
 @kernel
-def _moved(frame: Bytes, vectors: Floats) -> Floats:
+def _warped(frame: Bytes, vectors: Floats) -> Floats:
     """`frame` with each cell fetched from where its vector points; one set of weights a cell."""
     height, width = frame.shape
-    moved = np.empty((height, width), f32)
+    warped = np.empty((height, width), f32)
     for row in range(height // 2):
         for column in range(width // 2):
             u = min(max(f32(2) * (f32(column) + vectors[0, row, column]), f32(0)), f32(width - 2))
@@ -67,24 +67,24 @@ def _moved(frame: Bytes, vectors: Floats) -> Floats:
             x, y = max(min(int(u), width - 3), 0), max(min(int(v), height - 3), 0)
             right, down = u - f32(x), v - f32(y)
             for i in range(2):
-                top = _between(f32(frame[y, x + i]), f32(frame[y, x + i + 1]), right)
-                middle = _between(f32(frame[y + 1, x + i]), f32(frame[y + 1, x + i + 1]), right)
-                bottom = _between(f32(frame[y + 2, x + i]), f32(frame[y + 2, x + i + 1]), right)
-                moved[2 * row, 2 * column + i] = _between(top, middle, down)
-                moved[2 * row + 1, 2 * column + i] = _between(middle, bottom, down)
-    return moved
+                top = _lerp(f32(frame[y, x + i]), f32(frame[y, x + i + 1]), right)
+                middle = _lerp(f32(frame[y + 1, x + i]), f32(frame[y + 1, x + i + 1]), right)
+                bottom = _lerp(f32(frame[y + 2, x + i]), f32(frame[y + 2, x + i + 1]), right)
+                warped[2 * row, 2 * column + i] = _lerp(top, middle, down)
+                warped[2 * row + 1, 2 * column + i] = _lerp(middle, bottom, down)
+    return warped
 
 
 @kernel
-def _between(first: np.float32, second: np.float32, share: np.float32) -> np.float32:
-    return first + share * (second - first)
+def _lerp(first: np.float32, second: np.float32, weight: np.float32) -> np.float32:
+    return first + weight * (second - first)
 
 
 @kernel
-def _mean_errors(moved: Floats, target: Bytes, gain: Floats) -> Floats:
+def _mean_errors(warped: Floats, target: Bytes, gain: Floats) -> Floats:
     errors = np.zeros_like(gain)
-    for y in range(moved.shape[0]):
-        ours, theirs, light, error = moved[y], target[y], gain[y // 2], errors[y // 2]
+    for y in range(warped.shape[0]):
+        ours, theirs, light, error = warped[y], target[y], gain[y // 2], errors[y // 2]
         for x in range(error.size):
             left = abs(ours[2 * x] * light[x] - f32(theirs[2 * x]))
             right = abs(ours[2 * x + 1] * light[x] - f32(theirs[2 * x + 1]))
@@ -93,18 +93,18 @@ def _mean_errors(moved: Floats, target: Bytes, gain: Floats) -> Floats:
 
 
 @kernel
-def _normal_equations(moved: Floats, target: Floats, gain: Floats) -> Floats:
+def _normal_equations(warped: Floats, target: Floats, gain: Floats) -> Floats:
     """Each cell's means of xx, xy, yy, xe and ye, for gradients x and y and the error e."""
     height, width = target.shape
     sums = np.zeros((5, height // 2, width // 2), f32)
     across, down, error = np.zeros(width, f32), np.empty(width, f32), np.empty(width, f32)
     for y in range(height):
-        ours, theirs, light = moved[y], target[y], gain[y // 2]
+        ours, theirs, light = warped[y], target[y], gain[y // 2]
         above, below = max(y - 1, 0), min(y + 1, height - 1)
         for x in range(width - 2):
             across[x + 1] = f32(0.25) * (ours[x + 2] - ours[x] + theirs[x + 2] - theirs[x])
         for x in range(width):
-            rise = moved[below, x] - moved[above, x] + target[below, x] - target[above, x]
+            rise = warped[below, x] - warped[above, x] + target[below, x] - target[above, x]
             down[x] = f32(0.25) * rise
         for x in range(light.size):
             error[2 * x] = theirs[2 * x] - ours[2 * x] * light[x]

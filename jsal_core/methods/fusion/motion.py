@@ -1,0 +1,160 @@
+"""The motion network's inputs, and what is remembered from one key frame to the next.
+
+Training runs this same code, so the network sees the same inputs there as here.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ...imaging.arrays import Floats, Mask, Picture, size_of
+from .appearance import Appearance
+from .camera_motion import camera_flow
+from .flow import Flow, photometric_error
+from .grid import MAX_LOG_ODDS, clipped, sigmoid, sparse_median, warp
+
+f32 = np.float32
+
+PLANES = (
+    "appearance", "movers by flow", "movers by camera", "objects by camera",
+    "residual x", "residual y", "mean residual x", "mean residual y",
+    "following", "mean following", "evidence", "error if still", "error if moving", "mean error",
+    "texture", "camera speed", "appearance is warped",
+    "background known", "background distance", "background contrast", "blue", "green", "red",
+)  # fmt: skip
+
+# Weights of the newest key frame in running means.
+_MEAN_RATE = 0.3
+_OBJECT_RATE = 0.5
+_BACKGROUND_RATE = 0.15
+_QUANTIZATION = 0.5  # grey levels of error that even a perfect match leaves
+_NOISE_SPANS, _LEAST_CHANGE = 2, 1.5  # a change is this many times the noise, plus these levels
+
+
+class Motion(NamedTuple):
+    """What two frames show about motion. Maps are on the grid, and vectors are in cells."""
+
+    flow: Floats
+    camera: Floats  # the part of `flow` that the camera causes
+    gain: float  # the change of exposure
+    cues: Floats  # residual flow (two), evidence, errors if still and if moving, texture, following
+    has_changed: Mask  # by clearly more than noise and the camera explain
+
+    @property
+    def camera_speed(self) -> float:
+        return float(np.abs(self.camera[:, ::8, ::8]).mean())
+
+
+class Memory(NamedTuple):
+    """What the key frames so far have shown. Its arrays are never written to."""
+
+    maps: Floats  # (height, width, 2): log-odds of an object, and of one that has moved
+    means: Floats  # (height, width, 4): residual flow (two), photometric error, following
+    # (height, width, 4): running sums of BGR where no mover was, and of their weights.
+    background: Floats
+
+    @classmethod
+    def first(cls, appearance: Floats, colours: Picture) -> "Memory":
+        maps = cv2.merge((appearance, np.full_like(appearance, -MAX_LOG_ODDS)))
+        zeros = np.zeros((*appearance.shape, 4), f32)
+        return cls(maps, zeros, _learnt(zeros, colours, maps[..., 1]))
+
+
+def measure_motion(before: Picture, after: Picture, flow: Flow, appearance: Floats) -> Motion:
+    """Split the `flow` between two grey frames into the camera's part and the residual."""
+    camera = camera_flow(flow, appearance)
+    if_still = photometric_error(before, after, camera, flow.gain)
+    if camera.any():
+        # Traffic on a plain road can pull the fit along with it, though the camera is fixed.
+        if_fixed = photometric_error(before, after, np.zeros_like(camera), flow.gain)
+        weights = 1.03 - sigmoid(appearance)
+        if np.vdot(weights, np.sqrt(if_fixed) - np.sqrt(if_still)) <= 0:
+            camera, if_still = np.zeros_like(camera), if_fixed
+    residual = flow.vectors - camera
+    speed = cv2.magnitude(*residual)
+    if_moving = photometric_error(before, after, flow.vectors, flow.gain)
+    # Resampling leaves errors in proportion to the texture, even with the right motion.
+    noise = 0.05 * flow.texture + (sparse_median(if_still) + _QUANTIZATION)
+    # On a flat wall the flow is large and wrong, and explains no more than the camera does.
+    support = np.maximum(if_still - if_moving, 0) / (if_still + if_moving + noise)
+    contrast = np.square(flow.texture / noise)
+    support *= contrast / (contrast + 1)
+    cues = np.empty((7, *speed.shape), f32)
+    cues[:2] = residual / np.sqrt(speed + 0.1)
+    cues[2] = np.sqrt(speed * support)
+    cues[3], cues[4] = (error / (error + 4 * noise) for error in (if_still, if_moving))
+    cues[5] = flow.texture / (flow.texture + 6)
+    # 1 on an object that the camera follows; negative on near scenery, which passes faster.
+    along = (residual * camera).sum(axis=0) / (np.square(camera).sum(axis=0) + 0.1)
+    cues[6] = np.clip(-along, -1.5, 1.5)
+    has_changed = cv2.blur(if_still - _NOISE_SPANS * noise, (2, 2)) > _LEAST_CHANGE
+    return Motion(flow.vectors, camera, sparse_median(flow.gain), cues, has_changed)
+
+
+class Update:
+    """One key frame's change to the memory. Run the network on `planes`, then call `finish`."""
+
+    def __init__(self, memory: Memory, motion: Motion, seen: Appearance, colours: Picture) -> None:
+        self._colours, appearance = colours, seen.log_odds
+        last_objects, last_movers = cv2.split(warp(memory.maps, motion.flow))
+        self._may_move = motion.has_changed | (last_movers > 0)
+        fixed, background = memory.maps, memory.background
+        if motion.camera.any():
+            fixed = warp(fixed, motion.camera)
+            background = warp(background, motion.camera, cv2.BORDER_CONSTANT)
+        self._background = cv2.multiply(background, (motion.gain,) * 3 + (1,))
+        newest = cv2.merge((motion.cues[0], motion.cues[1], motion.cues[4], motion.cues[6]))
+        self._means = cv2.addWeighted(
+            warp(memory.means, motion.flow), 1 - _MEAN_RATE, newest, _MEAN_RATE, 0
+        )
+        # Where the flow does not explain the pixels, the last map belongs to something else.
+        rate = np.minimum(_OBJECT_RATE + cv2.blur(motion.cues[4], (5, 5)), 1)
+        self._objects = last_objects + rate * (appearance - last_objects)
+
+        *sums, weight = cv2.split(self._background)
+        levels = cv2.split(colours.astype(f32))
+        known = weight / (weight + 0.1)
+        blue, green, red = (
+            now - total / (weight + 1e-6) for now, total in zip(levels, sums, strict=True)
+        )
+        distance, contrast = np.abs(blue) + np.abs(green) + np.abs(red), blue + green + red
+        speed = motion.camera_speed
+        self.planes = np.array(
+            (
+                *(m * f32(1 / 3) for m in (appearance, last_movers, fixed[..., 1], fixed[..., 0])),
+                *motion.cues[:2],
+                self._means[..., 0],
+                self._means[..., 1],
+                2 * motion.cues[6],
+                2 * self._means[..., 3],
+                *(3 * motion.cues[2:5]),
+                3 * self._means[..., 2],
+                2 * motion.cues[5],
+                np.full_like(weight, 2 * speed / (speed + 0.3)),
+                np.full_like(weight, seen.is_warped),
+                known,
+                3 * known * distance / (distance + 60),
+                2 * known * contrast / (np.abs(contrast) + 60),
+                *(level * f32(1 / 64) - 2 for level in levels),
+            )
+        )
+
+    def finish(self, movers: Floats) -> Memory:
+        """The next memory, given the network's log-odds of "an object that has moved"."""
+        # The network sometimes takes a conspicuous still object for a mover, and would keep it so.
+        count, labels = cv2.connectedComponents((movers > 0).view(np.uint8))
+        labels = labels.astype(np.intp)
+        is_possible = np.bincount(labels[self._may_move], minlength=count) > 0
+        is_possible[0] = True
+        movers = clipped(movers if is_possible.all() else np.where(is_possible[labels], movers, -1))
+        maps = cv2.merge((self._objects, movers))
+        return Memory(maps, self._means, _learnt(self._background, self._colours, movers))
+
+
+def _learnt(background: Floats, colours: Picture, movers: Floats) -> Floats:
+    """The background model with this frame averaged in, wherever no mover is near."""
+    clear = sigmoid(-2 * cv2.dilate(movers, np.ones((3, 3), np.uint8)) - 2)
+    rate = cv2.merge([f32(_BACKGROUND_RATE) * clear * (clear > 0.01)] * 4)
+    newest = cv2.merge((colours.astype(f32), np.ones(size_of(colours)[::-1], f32)))
+    return background + rate * (newest - background)

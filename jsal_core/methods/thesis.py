@@ -1,0 +1,40 @@
+"""What the thesis's two methods share: the noise gate, min-max normalization and gamma 2."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from ..imaging.arrays import Bytes, Floats, Picture
+from ..settings import Settings
+from .interface import Method, SaliencyMap
+from .noise_gate import noise_gate
+from .stages import Stages
+
+_SMALLEST_RANGE = 1e-3  # below it an estimate varies by rounding error alone
+
+
+def thesis_method(
+    guide_of: Callable[[Picture, Settings], Picture],
+    estimator: Callable[[Picture, Settings, Stages | None], Floats],
+) -> Method:
+    """The method that runs `estimator` on a shrunk picture, its guide. It keeps no state."""
+
+    def method(
+        picture: Picture, settings: Settings, state: object, elapsed: float, stages: Stages | None
+    ) -> tuple[SaliencyMap, None]:
+        guide = guide_of(picture, settings)
+        gain = noise_gate(min(guide, picture, key=np.size))  # enlarged noise would look like shapes
+        return SaliencyMap(_normalized(estimator(guide, settings, stages), gain)), None
+
+    return method
+
+
+def _normalized(estimate: Floats, gain: float) -> Bytes:
+    """Overwrites `estimate`."""
+    low, high = cv2.minMaxLoc(estimate)[:2]
+    if high - low < _SMALLEST_RANGE:
+        return np.zeros(estimate.shape, np.uint8)
+    estimate -= np.float32(low)
+    estimate *= estimate
+    return cv2.convertScaleAbs(estimate, alpha=255 * gain / (high - low) ** 2)

@@ -1,1 +1,0 @@
-"""Fusion on video: motion, memory, and the shot that joins them with appearance."""

@@ -1,0 +1,1 @@
+"""Trains fusion's two networks. `python -m training --help` lists the options."""

@@ -1,0 +1,29 @@
+"""The training videos, in memory."""
+
+from pathlib import Path
+
+import cv2
+
+from jsal_core import read_frames
+
+from .data import HELD_OUT_VIDEOS, Sample, read
+
+_HEIGHT = 240
+
+
+def read_videos(root: Path) -> list[list[Sample]]:
+    """Every frame of the DAVIS sequences that are not held out, with its mask, shrunk."""
+    folder, videos = root / "DAVIS-train", []
+    for file in sorted((folder / "videos").iterdir()):
+        if file.stem not in HELD_OUT_VIDEOS:
+            videos.append([])
+            for frame in read_frames(file):
+                mask_file = folder / "masks" / file.stem / f"{frame.index:05d}.png"
+                planes = frame.image, read(mask_file, cv2.IMREAD_GRAYSCALE)
+                scale = _HEIGHT / len(frame.image)
+                videos[-1].append(
+                    Sample(
+                        *(cv2.resize(p, None, None, scale, scale, cv2.INTER_AREA) for p in planes)
+                    )
+                )
+    return videos
