@@ -44,7 +44,7 @@ def landscape(rng: np.random.Generator) -> list[tuple[Floats, float]]:
 
 
 def balloon(colours: tuple[tuple[int, int, int], ...], turn: float) -> Floats:
-    """A BGRA sprite, 300 wide and 480 high, turned by this share of a revolution."""
+    """A BGRA sprite, 300 wide and 480 high, turned by this fraction of a revolution."""
     y, x = np.mgrid[-1:2.2:480j, -1:1:300j].astype(np.float32)
     taper = np.interp(y, (0.55, 1.0, 1.42), (0.835, 0.5, 0.17))
     radius = 0.98 * np.where(y < 0.55, np.sqrt((1 - y**2).clip(1e-6)), taper)

@@ -52,14 +52,6 @@ class Inputs:
             _repeat(lap, path, seconds)
         return path
 
-    def photo(self):
-        """A folder with one 24-megapixel JPEG."""
-        folder = self.folder / "photo"
-        if not folder.exists():
-            folder.mkdir()
-            cv2.imwrite(str(folder / "photo.jpg"), self.frames((6000, 4000), 1)[0])
-        return folder
-
     def pictures(self, count):
         folder = self.folder / f"pictures-{count}"
         if not folder.exists():

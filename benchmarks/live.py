@@ -3,13 +3,12 @@
 import math
 import os
 import sys
-from itertools import pairwise
 from statistics import median, quantiles
 from time import perf_counter, process_time
 
-from jsal_core import Box
+from jsal_core.rendering.style import VIEWS
 from measuring import alternating, heading, program, row
-from stage import open_window, wait
+from qt_helpers import open_window, wait
 
 # The real command, ended as soon as its first analysed frame has been painted.
 _FIRST_FRAME = """
@@ -20,7 +19,7 @@ from jsal_app.gui import launch
 def start_and_watch(start=launch._start_qt):
     application = start()
     from jsal_app.gui.transport import Transport
-    Transport._refresh_position = lambda self: self._session.shown and os._exit(0)
+    Transport._refresh_position = lambda self: self._session.rendered and os._exit(0)
     return application
 
 launch._start_qt = start_and_watch
@@ -30,30 +29,30 @@ _DRAGGED = {"fusion": "scales", "patch": "eigen_fraction", "pixel": "boundary"}
 _IMPORTS = "import os, cv2, av, numba, PySide6.QtWidgets, pyqtgraph; os._exit(0)"
 
 
-def measure(inputs, seconds=60):
+def measure(inputs, seconds=12):
     window = open_window(inputs.folder)
     session, hd = window.session, inputs.video((1920, 1080), 4)
     heading("Playing, with a slider dragged", "Dropped", "Latency, median", "95%", "Frame time")
-    for method in ("fusion", "patch", "pixel"):
+    for method, view in [
+        *(("fusion", view) for view in VIEWS),
+        ("patch", "heat"),
+        ("pixel", "heat"),
+    ]:
         session.tune(method=method)
-        _play(window, f"1080p, {method}, {seconds} s", hd, seconds)
+        session.restyle(view=view)
+        _play(window, f"1080p, {method}, {view}", hd, seconds)
     session.tune(method="fusion")
-    for title, size in (
-        ("480p", (854, 480)),
-        ("portrait 1080p", (1080, 1920)),
-        ("4K", (3840, 2160)),
-    ):
-        _play(window, title, inputs.video(size, 4), 10)
+    _play(window, "4K", inputs.video((3840, 2160), 4), seconds)
     window.capture.start_recording(inputs.folder / "take.mp4")
-    _play(window, "1080p, recording", hd, 10)
+    _play(window, "1080p, recording", hd, seconds)
     window.capture.stop_recording()
     for title in ("Stages", "Compare"):
-        window.docks[title].show()
-    _play(window, "720p, stages and A/B", inputs.video((1280, 720), 4), 20)
-    window.reset_layout()
+        window.panels.docks[title].show()
+    _play(window, "720p, stages and A/B", inputs.video((1280, 720), 4), seconds)
+    window.panels.reset_layout()
 
     heading("The window", "Measured")
-    _open(session, inputs.video((1920, 1080), 60))
+    _open(session, inputs.video((1920, 1080), 32))
     session.play(False)
     wait(0.5)
     delays = [_delay(session, lambda n=n: session.tune(downscale=n / 100)) for n in range(11, 41)]
@@ -61,24 +60,10 @@ def measure(inputs, seconds=60):
         "Slider to a paused 1080p frame, median / worst",
         f"{median(delays):.0f} / {max(delays):.0f} ms",
     )
-    delays = [_delay(session, lambda n=n: session.seek(n), n) for n in range(37, 1400, 71)]
+    delays = [_delay(session, lambda n=n: session.seek(n), n) for n in range(37, 800, 71)]
     row("Seek to its 1080p frame, median / worst", f"{median(delays):.0f} / {max(delays):.0f} ms")
     wait(2)
-    row("Paused", _processor_share())
-    session.play(True)
-    window.showMinimized()
-    wait(2)
-    row("Minimized", _processor_share())
-    window.showNormal()
-    _open(session, inputs.video((1920, 1080), 8))
-    window.exporter.start_export("overlay", inputs.folder / "export.mp4", overwrite=True)
-    row("Longest stall during an export, playing", _longest_stall(window.exporter.task))
-    window.docks["Truth"].show()
-    wait(0.5)
-    session.change(truth=dict.fromkeys(range(100), Box(600, 200, 700, 800)))
-    window.truth.sweep.start()
-    row("Longest stall during a sweep, playing", _longest_stall(window.truth.sweep.task))
-    window.reset_layout()
+    row("Paused", _processor_use())
     window.close()
 
     os.environ["XDG_CONFIG_HOME"] = str(inputs.folder)
@@ -95,19 +80,19 @@ def measure(inputs, seconds=60):
 
 def _open(session, video):
     session.open(video)
-    wait(120, lambda: session.shown and session.shown.frame.index > 20)
+    wait(120, lambda: session.rendered and session.rendered.frame.index > 20)
 
 
 def _play(window, title, video, seconds):
     session, latencies = window.session, []
     _open(session, video)
     name = _DRAGGED[session.request.settings.method]
-    slider, dropped = window.settings.rows[name].slider, session.player.pipeline.dropped
+    slider, dropped = window.panels.settings.rows[name].slider, session.dropped
     dropped.clear()
 
     def note():
-        if session.shown.due is not None:
-            latencies.append(1000 * (perf_counter() - session.shown.due))
+        if session.rendered.due is not None:
+            latencies.append(1000 * (perf_counter() - session.rendered.due))
 
     def drag():
         slider.setValue(round(slider.maximum() * (0.55 + 0.4 * math.sin(3 * perf_counter()))))
@@ -122,19 +107,15 @@ def _play(window, title, video, seconds):
 
 def _delay(session, act, index=None):
     wait(0.4)
-    before, began = session.shown, perf_counter()
+    before, began = session.rendered, perf_counter()
     act()
-    wait(10, lambda: session.shown is not before and index in (None, session.shown.frame.index))
+    wait(
+        10, lambda: session.rendered is not before and index in (None, session.rendered.frame.index)
+    )
     return 1000 * (perf_counter() - began)
 
 
-def _processor_share():
+def _processor_use():
     before = process_time()
     wait(5, every=5)
     return f"{(process_time() - before) / 5:.2%} of a core"
-
-
-def _longest_stall(task):
-    ticks = []
-    wait(600, lambda: ticks.append(perf_counter()) or not task.is_running, every=0.005)
-    return f"{1000 * max(later - earlier for earlier, later in pairwise(ticks)):.0f} ms"

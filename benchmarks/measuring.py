@@ -10,7 +10,7 @@ from time import perf_counter, sleep
 import psutil
 
 JSAL = [sys.executable, "-m", "jsal_app"]
-FLOORS = [sys.executable, Path(__file__).with_name("floors.py")]
+LOWER_BOUNDS = [sys.executable, Path(__file__).with_name("lower_bounds.py")]
 
 
 def alternating(works, rounds):

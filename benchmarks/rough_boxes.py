@@ -1,11 +1,11 @@
 """Score clips against rough boxes: `rough_boxes.py CLIPS EXPECTED.csv [--method NAME]`.
 
-The table has the columns clip, first, last, left, top, right and bottom: a box, as shares of the
+The table has the columns clip, first, last, left, top, right and bottom: a box, as fractions of the
 picture, for the frames from first to last. A row with no box says that nothing is there.
 
 A frame is right when each of its boxes is matched by a reported object at IoU > 0.5 (a lone box
-by the main object), or when an empty frame has no object. The score is the share of frames right,
-averaged over clips, with a clip's empty frames counted as a clip of their own.
+by the main object), or when an empty frame has no object. The score is the fraction of frames
+right, averaged over clips, with a clip's empty frames counted as a clip of their own.
 """
 
 import argparse

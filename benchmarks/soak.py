@@ -13,11 +13,11 @@ from time import perf_counter
 import psutil
 
 from inputs import Inputs
-from jsal_app.cli.runtime import tune_process
+from jsal_app.cli.process import tune_process
 from jsal_core import Settings
 from jsal_core.rendering.style import ASPECTS, VIEWS, parse_aspect
 from jsal_core.settings import METHODS
-from stage import open_window, wait
+from qt_helpers import open_window, wait
 
 _HANG = 120  # seconds; long enough to compile
 _MEMORY_GROWTH = 1.1
@@ -29,7 +29,9 @@ def actions(window, rng, sources, folder):
 
     def slide():
         # The longest side is left alone: at its top it makes a frame slow, as it is meant to.
-        slider = rng.choice([r for n, r in window.settings.rows.items() if n != "max_side"]).slider
+        slider = rng.choice(
+            [r for n, r in window.panels.settings.rows.items() if n != "max_side"]
+        ).slider
         slider.setValue(rng.randint(slider.minimum(), slider.maximum()))
 
     def record():
@@ -52,16 +54,16 @@ def actions(window, rng, sources, folder):
         session.follow_next,
         lambda: window.resize(rng.randint(700, 1280), rng.randint(500, 720)),
         lambda: window.canvas.zoom_by(rng.choice((0.3, 2))),
-        lambda: rng.choice(list(window.docks.values())).toggleViewAction().trigger(),
-        lambda: window.compare.rival.setCurrentIndex(rng.randrange(2)),
+        lambda: rng.choice(list(window.panels.docks.values())).toggleViewAction().trigger(),
+        lambda: window.panels.compare.b_side.setCurrentIndex(rng.randrange(2)),
     ]
 
 
-def vital_signs(window, clip, seconds):
+def resource_use(window, clip, seconds):
     """Back in the first state: megabytes, threads, descriptors and median latency in ms."""
     session, process = window.session, psutil.Process()
     window.capture.stop_recording()
-    window.reset_layout()
+    window.panels.reset_layout()
     window.resize(1280, 720)
     session.change(settings=Settings(), aspect=None)
     session.restyle(view="heat")
@@ -84,7 +86,7 @@ def soak(minutes, seed, clip, folder):
     window = open_window(folder)
     sys.excepthook = lambda *error: (failures.append(repr(error[1])), sys.__excepthook__(*error))
     window.session.problem.connect(lambda text: text and failures.append(text))
-    choices, signs = actions(window, rng, sources, folder), []
+    choices, readings = actions(window, rng, sources, folder), []
     for _ in range(6):  # the first stretch is the warm-up
         window.session.open(main_clip)
         end = perf_counter() + 10 * minutes
@@ -92,14 +94,14 @@ def soak(minutes, seed, clip, folder):
             faulthandler.dump_traceback_later(_HANG, exit=True)
             rng.choice(choices)()
             wait(rng.choice((0.002, 0.02, 0.1, 0.4)), every=1)
-        signs.append(vital_signs(window, main_clip, min(minutes, 5)))
+        readings.append(resource_use(window, main_clip, min(minutes, 5)))
         print(
-            "{:.0f} MB, {} threads, {} descriptors, latency {:.1f} ms".format(*signs[-1]),
+            "{:.0f} MB, {} threads, {} descriptors, latency {:.1f} ms".format(*readings[-1]),
             flush=True,
         )
     window.close()
     faulthandler.cancel_dump_traceback_later()
-    megabytes, threads, descriptors, latencies = zip(*signs, strict=True)
+    megabytes, threads, descriptors, latencies = zip(*readings, strict=True)
     # Qt's own pool of threads comes and goes, so a leak is what never goes.
     counts = {"threads": threads, "descriptors": descriptors}
     checks = {name: min(count[3:]) <= max(count[:3]) for name, count in counts.items()}

@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from jsal_app.cli.runtime import tune_process
+from jsal_app.cli.process import tune_process
 
 PARTS = ("library", "commands", "live")
 

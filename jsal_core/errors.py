@@ -1,4 +1,4 @@
-"""The errors that are the user's to fix. Each message is one plain line."""
+"""Errors in the user's input, files or devices. Each message is one plain line."""
 
 
 class JsalError(Exception):
@@ -22,7 +22,7 @@ class OutputError(JsalError):
 
 
 class Cancelled(BaseException):
-    """Unwinds a thread that was asked to stop. Not an Exception, so nothing swallows it."""
+    """Unwinds a thread that was asked to stop. Not an Exception, so handlers let it pass."""
 
 
 def reason(error: BaseException) -> str:

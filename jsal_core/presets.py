@@ -9,7 +9,7 @@ from typing import Any
 import tomli_w
 
 from .errors import SettingError, reason
-from .runtime.files import write_whole
+from .runtime.files import write_atomically
 from .settings import PARAMETERS, Settings, as_written, parameter_name, suggestion
 
 VERSION = 1
@@ -52,9 +52,9 @@ def load_preset(path: str | os.PathLike[str]) -> Settings:
 
 
 def save_preset(settings: Settings, path: str | os.PathLike[str]) -> None:
-    """Write every setting, so that the file outlives a change of defaults. Atomic."""
+    """Write every setting, so that later changes of defaults do not affect it. Atomic."""
     values = {name: as_written(value) for name, value in asdict(settings).items()}
-    write_whole(Path(path), tomli_w.dumps({"version": VERSION, **values}).encode())
+    write_atomically(Path(path), tomli_w.dumps({"version": VERSION, **values}).encode())
 
 
 def _from_table(table: dict[str, Any]) -> Settings:

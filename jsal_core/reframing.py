@@ -1,4 +1,4 @@
-"""From tracked objects to a crop that moves as a camera operator would."""
+"""From tracked objects to a crop that follows the main object smoothly."""
 
 from collections import deque
 from fractions import Fraction
@@ -16,9 +16,9 @@ Item = TypeVar("Item")
 _PROFILE_SIDE = 160
 _TOLERATED_LOSS = 0.02  # of the object, against the best crop, before the crop follows
 _OFF_CENTRE = 0.2  # of the crop, that the subject may stray before the crop follows
-_HEADROOM = 0.2  # of the crop's height; generous, as a box may stop at the neck
+_HEADROOM = 0.2  # of the crop's height
 _HEAD_WEIGHT = 2.0  # how much more the top of an object counts than its bottom
-_EDGE_DISCOUNT = 0.5  # whoever filmed it meant the sides of the picture less
+_EDGE_DISCOUNT = 0.5  # how much less the sides of the picture count than its centre
 _EASING = 0.33  # seconds either side that a move is spread over
 _LOOK_AHEAD = 12  # frames at most, which bounds the memory of an export
 
@@ -40,35 +40,36 @@ class Reframer:
         self.aspect, self._multiple = aspect, 2 if even else 1
         self._whole = self._size = (1, 1)
         self._axis = 0  # the crop spans the picture one way, and slides along the other
-        self._aims: deque[tuple[float, float]] = deque()  # this shot's latest (time, offset)
+        self._targets: deque[tuple[float, float]] = deque()  # this shot's latest (time, offset)
         self._has_subject = False
 
     def update(self, result: Result, time: float) -> Box:
         """The crop for this frame. Given the same time again, it replaces that frame."""
-        if self._aims and self._aims[-1][0] == time:
-            self._aims.pop()
+        if self._targets and self._targets[-1][0] == time:
+            self._targets.pop()
         if self.breaks_shot(result):
             self._start_shot(result.size)
-        aim = self._aims[-1][1] if self._aims else self._slack / 2
+        target = self._targets[-1][1] if self._targets else self._slack / 2
         if result.box is not None:
             low, ideal, high = self._acceptable_offsets(result, result.box)
-            # Once it has to move it goes the whole way, and so can rest for longer.
-            aim = aim if self._has_subject and low <= aim <= high else ideal
+            # A move goes all the way to the ideal offset, so that moves are few.
+            if not (self._has_subject and low <= target <= high):
+                target = ideal
             self._has_subject = True
-        self._aims.append((time, aim))
-        while self._aims[0][0] < time - 2 * _EASING:
-            self._aims.popleft()
+        self._targets.append((time, target))
+        while self._targets[0][0] < time - 2 * _EASING:
+            self._targets.popleft()
         return self.crop_at(time)
 
     def breaks_shot(self, result: Result) -> bool:
-        return result.starts_shot or result.size != self._whole or not self._aims
+        return result.starts_shot or result.size != self._whole or not self._targets
 
     def crop_at(self, time: float) -> Box:
-        """The aims around `time`, eased. A crop whose aim has not changed stands quite still."""
-        times, aims = np.array(self._aims).T
+        """The targets around `time`, eased. A crop whose target has not changed stands quite still."""
+        times, targets = np.array(self._targets).T
         weights = np.cos(np.clip((times - time) / _EASING, -1, 1) * np.pi / 2) ** 2
         corner = [(whole - side) // 2 for whole, side in zip(self._whole, self._size, strict=True)]
-        corner[self._axis] = round(round(float(np.average(aims, weights=weights)), 6))
+        corner[self._axis] = round(round(float(np.average(targets, weights=weights)), 6))
         return Box(corner[0], corner[1], *self._size)
 
     @property
@@ -78,7 +79,7 @@ class Reframer:
     def _start_shot(self, whole: Size) -> None:
         self._whole, self._size = whole, crop_size(whole, self.aspect, self._multiple)
         self._axis = int(whole[1] - self._size[1] > whole[0] - self._size[0])
-        self._aims.clear()
+        self._targets.clear()
         self._has_subject = False
 
     def _acceptable_offsets(self, result: Result, box: Box) -> tuple[float, float, float]:
@@ -90,13 +91,13 @@ class Reframer:
 
 
 def _vertically(result: Result, box: Box, side: int) -> tuple[float, float, float]:
-    """Centred if all of the object fits; if not, its top is kept, with room for a head."""
+    """Centred if all of the object fits; if not, its top is kept, with a margin above it."""
     is_cut_off = box.y + box.height >= 0.98 * result.size[1]
-    room = (side - box.height) / 2
-    if is_cut_off or room < 0:
-        room = max(room, _HEADROOM * side)
-    play = min(room / 2, _OFF_CENTRE * side) + 0.02 * side
-    return box.y - room - play, box.y - room, box.y - room + play
+    margin = (side - box.height) / 2
+    if is_cut_off or margin < 0:
+        margin = max(margin, _HEADROOM * side)
+    tolerance = min(margin / 2, _OFF_CENTRE * side) + 0.02 * side
+    return box.y - margin - tolerance, box.y - margin, box.y - margin + tolerance
 
 
 def _across(result: Result, box: Box, side: int) -> tuple[float, float, float]:

@@ -26,7 +26,7 @@ class Parameter:
     low: float = 0
     high: float = 1
     step: float = 0.01  # of its slider
-    usual_high: float | None = None  # where its slider ends, if short of `high`
+    slider_high: float | None = None  # where its slider ends, if short of `high`
     choices: tuple[str, ...] = ()
     sweep: tuple[Value, ...] = ()  # what the window's sweep tries
     methods: tuple[str, ...] = METHODS
@@ -148,7 +148,7 @@ class Settings:
         "and slower.",
         kind=int,
         high=16384,
-        usual_high=1920,
+        slider_high=1920,
         sweep=(160, 320, 640, 1280),
         methods=("pixel",),
     )
@@ -158,7 +158,7 @@ class Settings:
         "Chooses the random samples. The same seed gives the same map.",
         kind=int,
         high=2**31 - 1,
-        usual_high=100,
+        slider_high=100,
         methods=("pixel",),
     )
     moving_only: bool = _setting(
@@ -182,7 +182,7 @@ class Settings:
         "Smallest object",
         "Regions under this fraction of the frame are ignored: specks, but also far objects.",
         step=0.001,
-        usual_high=0.2,
+        slider_high=0.2,
         shapes_box=True,
     )
     smoothing: float = _setting(

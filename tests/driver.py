@@ -24,8 +24,8 @@ class Driver:
         self.focus()
 
     @property
-    def shown(self):
-        return self.session.shown
+    def rendered(self):
+        return self.session.rendered
 
     @property
     def message(self):
@@ -41,7 +41,7 @@ class Driver:
 
     def settle(self):
         """Wait until the picture answers the latest request."""
-        self.until(lambda: self.shown and self.shown.request == self.session.request)
+        self.until(lambda: self.rendered and self.rendered.request == self.session.request)
 
     def open_paused(self, path):
         self.session.open(path)
@@ -50,7 +50,7 @@ class Driver:
         self.settle()
 
     def at_frame(self, index):
-        self.until(lambda: self.shown and self.shown.frame.index == index)
+        self.until(lambda: self.rendered and self.rendered.frame.index == index)
 
     def press(self, keys):
         self.focus()
@@ -84,8 +84,8 @@ class Driver:
 
     def on_picture(self, x, y):
         """The point of the canvas that shows this pixel of the frame."""
-        target = self.window.canvas.picture_rect(self.shown)
-        across, down = self.shown.viewport.to_shown(x, y, self.shown.request.style.mirror)
+        target = self.window.canvas.picture_rect(self.rendered)
+        across, down = self.rendered.viewport.to_shown(x, y, self.rendered.request.style.mirror)
         ratio = self.window.devicePixelRatioF()
         return QPoint(round(target.x() + across / ratio), round(target.y() + down / ratio))
 

@@ -31,6 +31,16 @@ def scene(index=0, size=SIZE):
     return picture
 
 
+def camouflaged_scene(index):
+    """The same disc with the wall's own kind of pattern, so that only its motion shows it."""
+    wall, pattern = (
+        cv2.resize(np.random.default_rng(seed).integers(60, 190, (45, 80), np.uint8), SIZE)
+        for seed in (1, 2)
+    )
+    disc = np.roll(disc_mask(), 2 * index, axis=1) > 0
+    return cv2.merge([np.where(disc, np.roll(pattern, 2 * index, axis=1), wall)] * 3)
+
+
 def write_video(
     path, pictures=None, *, codec="libx264", times=None, sound=None, prepare=None, muxer=None
 ):

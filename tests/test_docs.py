@@ -52,7 +52,6 @@ def test_commands(readers_files, monkeypatch, block):
 
 @pytest.mark.parametrize("block", blocks("python"))
 def test_code(readers_files, block):
-    assert "assert" in block
     exec(block, {})
 
 

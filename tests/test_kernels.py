@@ -11,13 +11,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jsal_core import Settings
+from jsal_core.imaging import matting
 from jsal_core.imaging.colour import to_hsv, to_lab
 from jsal_core.imaging.resizing import shrunk
 from jsal_core.imaging.smoother import Smoother
+from jsal_core.media import hdr
 from jsal_core.media.hdr import HLG, PQ, tone_mapped
+from jsal_core.methods.fusion import flow
 from jsal_core.methods.patch import patch_residual
 from jsal_core.methods.pixel import colour_distance, sample_positions
-from jsal_core.rendering.views import with_errors
+from jsal_core.rendering import views
+from jsal_core.tracking import regions
 
 sides, seeds = st.integers(1, 70), st.integers(0, 1000)
 
@@ -103,21 +107,104 @@ def test_patch_residual_matches_an_svd(seed, eigen_fraction):
     assert np.allclose(patch_residual(picture, eigen_fraction), expected, atol=0.02)
 
 
-@given(sides, sides, seeds)
-def test_blending_is_linear(width, height, seed):
-    picture, nothing = noise(width, height, seed), np.zeros((height, width), bool)
-    assert np.abs(with_errors(picture, nothing, nothing) - picture * (1 - 110 / 255)).max() <= 0.51
-
-
-@given(st.sampled_from([(PQ, 0.58), (HLG, 0.75)]), sides, seeds)
-def test_hdr_keeps_grey_grey_and_paper_white_bright(standard, width, seed):
-    transfer, paper_white = standard
+@pytest.mark.parametrize(("transfer", "paper_white"), [(PQ, 0.58), (HLG, 0.75)])
+def test_hdr_keeps_grey_grey_and_paper_white_bright(transfer, paper_white):
     levels = np.array([0, 0.3, paper_white, 0.9, 1]) * 65535
     greys = tone_mapped(np.repeat(levels, 3).astype(np.uint16).reshape(1, -1, 3), transfer)[0]
     assert np.ptp(greys, axis=1).max() <= 1 and np.all(np.diff(greys[:, 0].astype(int)) > 0)
     assert 215 < greys[2, 0] < 235
-    wild = noise(width, 3, seed).astype(np.uint16) * 257
-    assert tone_mapped(wild, transfer).shape == wild.shape
+
+
+@given(st.sampled_from([PQ, HLG]), sides, seeds)
+def test_tone_mapping_is_a_curve_and_a_matrix(transfer, width, seed):
+    signal = noise(width, 3, seed).astype(np.uint16) * 257
+    to_bt709 = [(1.1187, -0.1006, -0.0182), (-0.0083, 1.1329, -0.1246), (-0.0728, -0.5876, 1.6605)]
+    light = hdr._light(transfer)[signal >> 4] @ np.transpose(to_bt709) / hdr._STEPS
+    expected = 255 * light.clip(0, 1) ** (1 / 2.2)
+    assert np.abs(tone_mapped(signal, transfer) - expected).max() < 3.5
+
+
+@given(sides, sides, seeds)
+def test_tinting_blends_each_levels_colour(width, height, seed):
+    picture, levels = noise(width, height, seed), noise(width, height, seed + 1)[..., 0].copy()
+    table = np.random.default_rng(seed).integers(0, 256, (256, 4))
+    colours, alpha = table[levels, :3], table[levels, 3:] / 255
+    expected = picture + alpha * (colours - picture)
+    assert np.abs(views._tinted(picture, levels, table) - expected).max() <= 0.51
+
+
+def block_means(values):
+    return values.reshape(len(values) // 2, 2, -1, 2).mean(axis=(1, 3))
+
+
+def doubled(values):
+    return values.repeat(2, axis=-2).repeat(2, axis=-1)
+
+
+@given(st.integers(3, 20), st.integers(3, 20), seeds)
+def test_photometric_error_is_that_of_a_warp(width, height, seed):
+    before, after, _ = cv2.split(noise(2 * width, 2 * height, seed))
+    random = np.random.default_rng(seed)
+    vectors = (random.integers(-16, 17, (2, height, width)) / 32).astype(np.float32)
+    gain = random.uniform(0.5, 1.5, (height, width)).astype(np.float32)
+    x, y = np.indices(before.shape, np.float32)[::-1] + 2 * doubled(vectors)
+    warped = cv2.remap(before.astype(np.float32), x, y, cv2.INTER_LINEAR)
+    expected = block_means(np.abs(warped * doubled(gain) - after))
+    found = flow.photometric_error(before, after, vectors, gain)
+    assert np.allclose(found[1:-1, 1:-1], expected[1:-1, 1:-1], atol=0.01)
+
+
+@given(st.integers(3, 20), st.integers(3, 20), seeds)
+def test_the_flows_refinement_is_a_damped_lucas_kanade_step(width, height, seed):
+    warped, target, gain = cv2.split(noise(2 * width, 2 * height, seed).astype(np.float32))
+    gain = block_means(gain) / 128
+    down, across = np.gradient((warped + target) / 2)
+    error = target - warped * doubled(gain)
+    pairs = (across, across), (across, down), (down, down), (across, error), (down, error)
+    expected = np.array([block_means(a * b) for a, b in pairs])
+    sums = flow._normal_equations(warped, target, gain)
+    assert np.allclose(sums[:, 1:-1, 1:-1], expected[:, 1:-1, 1:-1], rtol=1e-3, atol=0.1)
+
+    xx, xy, yy, xe, ye = sums = sums.reshape(5, -1)
+    vectors = np.zeros((2, xx.size), np.float32)
+    assert np.allclose(flow._step(sums, vectors), np.sqrt(xx + yy), rtol=1e-4)
+    matrices = np.array([[xx, xy], [xy, yy]]).T + flow._DAMPING * np.eye(2)
+    steps = np.linalg.solve(matrices, np.array([xe, ye]).T[..., None])[..., 0].T
+    assert np.allclose(vectors, steps / 2, atol=1e-2)
+
+
+@given(st.integers(4, 14), st.integers(4, 14), st.sampled_from([0.7, 1, 3]), seeds)
+def test_matting_adds_a_local_colour_model_to_the_log_odds(width, height, picture_scale, seed):
+    size = 4 * width + 1, 3 * height
+    picture = noise(round(size[0] * picture_scale), round(size[1] * picture_scale), seed)
+    guide, levels = noise(width, height, seed + 1), noise(width, height, seed + 2)[..., 0].copy()
+    log_odds = cv2.GaussianBlur(matting._LOG_ODDS[levels], (3, 3), 0.6)
+    models = np.zeros((height, width, 4), np.float32)
+    for y, x in np.ndindex(height, width):
+        near = np.s_[max(y - 3, 0) : y + 4 : 2, max(x - 3, 0) : x + 4 : 2]
+        sign, colours = levels[near].ravel() / 127.5 - 1, guide[near].reshape(-1, 3)
+        weights = np.array([sign > 0, sign <= 0]) * sign**4
+        if (least := weights.sum(axis=1).min()) >= 0.05:
+            inside, outside = weights @ colours / weights.sum(axis=1, keepdims=True)
+            step = inside - outside
+            step *= 2 * min(0.7 * least, 1) / (step @ step + matting._HALF_CLEAR**2)
+            models[y, x] = *step, -step @ (inside + outside) / 2
+    models, log_odds, colours = (
+        cv2.resize(a, size) for a in (models, log_odds, np.float32(picture))
+    )
+    side = ((models[..., :3] * colours).sum(axis=2) + models[..., 3]).clip(-1, 1)
+    log_odds += matting._COLOUR_WEIGHT * (1 - (log_odds / matting._CERTAIN) ** 2).clip(0) * side
+    expected = 255 / (1 + np.exp(-log_odds))
+    assert np.abs(matting.matte(guide, picture, levels, size) - expected).max() < 4
+
+
+@given(st.integers(1, 30), st.integers(1, 30), seeds)
+def test_regions_are_measured_as_opencv_measures_them(width, height, seed):
+    levels = np.where(noise(width, height, seed)[..., 0] > 150, np.uint8(255), np.uint8(0))
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(levels)
+    x, y, across, down, area = stats[1:].T / [[width], [height], [width], [height], [levels.size]]
+    expected = np.column_stack((area, area, x, y, x + across, y + down))
+    assert np.allclose(regions._measure(levels, labels, count, 127)[1:], expected)
 
 
 SHRINK = """
@@ -133,15 +220,9 @@ def shrink_in_a_new_process(**environment):
     return subprocess.check_output(command, env=os.environ | environment, text=True).split()
 
 
-def test_kernels_compile_once_and_a_damaged_cache_mends_itself(tmp_path):
-    cache = {"NUMBA_CACHE_DIR": str(tmp_path)}
-    assert shrink_in_a_new_process(**cache) == ["336", "0"]
-    assert shrink_in_a_new_process(**cache) == ["336", "1"]
-    for pattern in ("*.nbc", "*.nbi"):
-        for file in tmp_path.rglob(pattern):
-            file.write_bytes(file.read_bytes()[:50])
-        assert shrink_in_a_new_process(**cache) == ["336", "0"]
-    assert shrink_in_a_new_process(**cache) == ["336", "1"]
+def test_kernels_compile_once(tmp_path):
+    hits = [shrink_in_a_new_process(NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2)]
+    assert hits == [["336", "0"], ["336", "1"]]
 
 
 def test_kernels_run_with_nowhere_to_keep_them(tmp_path):

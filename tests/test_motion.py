@@ -200,10 +200,12 @@ def test_repeated_frames_do_not_hide_motion():
 
 
 @pytest.mark.parametrize(("speed", "most"), [(0, 1), (2, 21)])
-def test_the_networks_run_only_on_key_frames(monkeypatch, speed, most):
+def test_the_appearance_network_runs_ten_times_a_second_and_not_on_a_static_scene(
+    monkeypatch, speed, most
+):
     calls, random, locator = [], np.random.default_rng(0), Locator()
     monkeypatch.setattr(
-        "jsal_core.methods.fusion.key_frame.APPEARANCE",
+        "jsal_core.methods.fusion.appearance.APPEARANCE",
         lambda *inputs: calls.append(1) or APPEARANCE(*inputs),
     )
     for index in range(60):

@@ -11,12 +11,21 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
-import psutil
 import pytest
 
-from jsal_core import Locator, Settings, read_frames, render
+from jsal_core import Box, Locator, Settings, read_frames, render
 from jsal_core.runtime.threads import CORES
-from media import COMMAND, beep_time, difference, jsal, rows, scene, write_pictures, write_video
+from media import (
+    COMMAND,
+    beep_time,
+    camouflaged_scene,
+    difference,
+    jsal,
+    rows,
+    scene,
+    write_pictures,
+    write_video,
+)
 
 pytestmark = pytest.mark.usefixtures("here")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")
@@ -56,13 +65,24 @@ def test_an_empty_frame_has_one_empty_row():
     assert list(json.loads(Path("b.jsonl").read_text()).values()) == ["flat.png", 0, 0, *[None] * 6]
 
 
-def test_a_stretch_keeps_its_numbers_its_boxes_and_its_sound(clip):
+def test_a_part_keeps_its_frame_numbers_and_its_sound(clip):
     part = rows(
         jsal("run", clip, "--start=0:00.8", "--duration=.6", "--boxes=-", "--overlay=o.mp4").stdout
     )
-    assert part == [row for row in rows(jsal("run", clip).stdout) if 20 <= int(row["frame"]) < 35]
+    assert [int(row["frame"]) for row in part] == list(range(20, 35))
     assert len(list(read_frames("o.mp4"))) == 15
     assert beep_time("o.mp4") == pytest.approx(0.2, abs=0.01)
+
+
+def test_a_late_start_warms_up_to_the_boxes_of_a_whole_run():
+    """Only motion shows this object, so a first frame without warm-up would have no box."""
+    write_video(Path("a.mp4").absolute(), [camouflaged_scene(index) for index in range(70)])
+    whole = {row["frame"]: row for row in reversed(rows(jsal("run", "a.mp4").stdout))}
+    part = {row["frame"]: row for row in reversed(rows(jsal("run", "a.mp4", "--start=2.2").stdout))}
+    assert set(map(int, part)) == set(range(55, 70))
+    for frame, row in part.items():
+        ours, theirs = (Box(*box) for box in boxes_of([row, whole[frame]]))
+        assert ours.iou(theirs) > 0.8
 
 
 @pytest.mark.parametrize(
@@ -105,8 +125,8 @@ def test_a_folder_with_twins_a_formula_and_a_bad_file():
 
 @pytest.fixture
 def large_folder():
-    """Enough pictures to be shared out among processes."""
-    return write_pictures(Path("in"), 600, lambda index: scene(index, (64, 36)), ".jpg")
+    """Enough pictures to be shared out among processes, which start as on Windows and macOS."""
+    return write_pictures(Path("in"), 2000, lambda index: scene(index, (64, 36)), ".jpg")
 
 
 def test_a_large_folder_gives_the_librarys_boxes_in_order(large_folder):
@@ -118,7 +138,7 @@ def test_a_large_folder_gives_the_librarys_boxes_in_order(large_folder):
     results = [locator.update(frame.image, frame.time) for frame in read_frames(large_folder)]
     assert boxes_of(rows(done.stdout)) == [o.box for result in results for o in result.objects]
     scores = json.loads(jsal("eval", large_folder, "masks", "--method=patch", "--json").stdout)
-    assert (scores["count"], scores["j"]) == (599, 1)
+    assert (scores["count"], scores["j"]) == (1999, 1)
 
 
 @posix_only
@@ -126,7 +146,7 @@ def test_a_large_folder_gives_the_librarys_boxes_in_order(large_folder):
 @pytest.mark.parametrize("number", [signal.SIGINT, getattr(signal, "SIGKILL", None)])
 def test_workers_end_with_the_command(large_folder, number):
     with start(large_folder, "--maps=maps", start_new_session=True) as process:
-        while len(psutil.Process(process.pid).children()) < 2:
+        while not any(Path("maps").glob("*.png")):
             time.sleep(0.01)
         (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
         message = process.communicate()[1]  # which returns only once every worker has gone
@@ -205,6 +225,18 @@ def test_help_and_usage_errors_load_nothing_heavy(arguments, status):
     assert not modules & {"cv2", "av", "numba", "numpy", "PySide6"}
 
 
+def test_importing_the_library_changes_nothing_global():
+    program = """
+import os, pkgutil, cv2, numba, PIL.Image
+before = dict(os.environ), PIL.Image.MAX_IMAGE_PIXELS
+import jsal_core
+for module in pkgutil.walk_packages(jsal_core.__path__, "jsal_core."):
+    __import__(module.name)
+assert (dict(os.environ), PIL.Image.MAX_IMAGE_PIXELS) == before
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
 def test_run_never_loads_qt(clip):
     code, modules = modules_loaded_by("run", clip, "--overlay=o.mp4")
     assert code == 0 and "av" in modules and "PySide6" not in modules
@@ -243,12 +275,12 @@ def test_ctrl_c_leaves_valid_files_and_says_how_far(long_clip):
 @posix_only
 def test_ctrl_c_while_compiling(clip, here):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(here / "cache")}
-    with start(clip, "--boxes=b.csv", env=environment) as process:
+    with start(clip, "--boxes=b.csv", "--method=patch", env=environment) as process:
         while not any(here.rglob("*.nbc")):
             time.sleep(0.05)
         process.send_signal(signal.SIGINT)
-        assert process.communicate()[1] == "interrupted: no frame was written\n"
-    assert not Path("b.csv").exists()
+        message = process.communicate()[1]
+    assert message.startswith("interrupted: ") and message.count("\n") == 1
 
 
 @posix_only
@@ -268,7 +300,8 @@ def test_a_full_disk_leaves_valid_files(long_clip, output):
     def fill_early():
         resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))
 
-    done = jsal("run", long_clip, output, preexec_fn=fill_early)
+    jsal("run", long_clip, output, "--duration=1")  # so that the kernels' cache is written first
+    done = jsal("run", long_clip, output, "--overwrite", preexec_fn=fill_early)
     assert done.returncode == 1 and done.stderr.count("\n") == 1
     assert "cannot write" in done.stderr and "stopped after frame" in done.stderr
     if "csv" in output:

@@ -4,7 +4,8 @@ import tomllib
 import numpy as np
 import pytest
 
-from jsal_app.cli.options import parse_time, run_command
+from jsal_app.cli.options import parse_time
+from jsal_app.command_line import run_command
 from jsal_core import JsalError, Settings, load_preset, save_preset
 from jsal_core.settings import PARAMETERS
 

@@ -72,12 +72,14 @@ def test_sixteen_bit_and_cmyk(tmp_path):
     assert difference(read(tmp_path / "a.jpg"), scene()) < 3
 
 
-@pytest.mark.parametrize(("drawn", "backdrop"), [(40, 255), (255, 0)])
-def test_what_is_transparent_is_a_plain_backdrop(tmp_path, drawn, backdrop):
+@pytest.mark.parametrize(("drawn", "background"), [(40, 255), (255, 0)])
+def test_what_is_transparent_is_a_plain_backdrop(tmp_path, drawn, background):
     hidden = np.random.default_rng(0).integers(0, 256, scene().shape, np.uint8)
     hidden[disc_mask() > 0] = drawn
     Image.fromarray(np.dstack((hidden, disc_mask()))).save(tmp_path / "a.png")
-    assert np.array_equal(read(tmp_path / "a.png")[..., 0], np.where(disc_mask(), drawn, backdrop))
+    assert np.array_equal(
+        read(tmp_path / "a.png")[..., 0], np.where(disc_mask(), drawn, background)
+    )
 
 
 @pytest.mark.parametrize("name", ["a.gif", "a.png", "a.webp"])
@@ -125,4 +127,4 @@ def test_the_size_limit_acts_on_the_header(tmp_path, side, is_refused):
         with pytest.raises(JsalError, match="limit of 256 megapixels"):
             open_source(tmp_path / "a.png")
     else:
-        assert open_source(tmp_path / "a.png").kind == "stills"
+        assert not open_source(tmp_path / "a.png").is_timed

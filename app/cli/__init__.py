@@ -9,8 +9,8 @@ from jsal_core.errors import Cancelled, JsalError, reason
 from .cameras import cameras
 from .eval import evaluate
 from .gui import gui
+from .process import tune_process
 from .run import run
-from .runtime import tune_process
 
 
 @click.group(

@@ -13,7 +13,7 @@ from jsal_core.errors import SettingError
 from jsal_core.settings import PARAMETERS, Value, as_written, parameter_name
 
 from .options import PATH, Parsed, aspect_option, chosen_settings, fps_option, settings_options
-from .runtime import tune_for_batches
+from .process import tune_for_batches
 from .terminal import interruptible, progress_bar
 
 if TYPE_CHECKING:

@@ -1,8 +1,6 @@
-"""Options that several commands share, and their way back to a command line."""
+"""Options that several commands share."""
 
-import os
 import re
-import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -15,6 +13,8 @@ from click.core import ParameterSource
 from jsal_core.errors import SettingError
 from jsal_core.rendering.style import DEFAULT_ASPECT, parse_aspect
 from jsal_core.settings import PARAMETERS, Settings, as_written
+
+from ..command_line import flag
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -65,10 +65,6 @@ resolution_option = click.option(
 )
 
 
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def settings_options(command: Command) -> Command:
     """Add --preset and a flag for each setting. The command passes them to `chosen_settings`."""
     defaults = Settings()
@@ -100,15 +96,3 @@ def chosen_settings(options: dict[str, Any]) -> Settings:
         if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
     }
     return replace(Settings() if preset is None else load_preset(preset), **typed)
-
-
-def run_command(source: str, settings: Settings, *extra: str) -> str:
-    """The `jsal run` line for these settings, quoted for this system's shell."""
-    words = ["jsal", "run", f"./{source}" if source.startswith("-") else source, *extra]
-    for name, parameter in PARAMETERS.items():
-        value = getattr(settings, name)
-        if settings.method in parameter.methods and value is not False:
-            words += [flag(name)] if value is True else [flag(name), str(as_written(value))]
-    if os.name == "nt":  # no Windows path holds a quote, and quoting keeps & and ^ plain
-        return " ".join(w if re.fullmatch(r"[\w.:-]+", w) else f'"{w}"' for w in words)
-    return shlex.join(words)

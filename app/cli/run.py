@@ -6,27 +6,32 @@ from typing import Any
 
 import click
 
+from jsal_core.export.job import OUTPUTS, Job
 from jsal_core.rendering.style import VIEWS, Style
 
 from .options import (
     PATH,
     TIME,
+    Command,
     aspect_option,
     chosen_settings,
     fps_option,
     resolution_option,
     settings_options,
 )
-from .runtime import tune_for_batches
+from .process import tune_for_batches
 from .terminal import interruptible, progress_bar
 
-_OUTPUTS = ("boxes", "overlay", "maps", "masks", "crop")
+
+def output_options(command: Command) -> Command:
+    for name, (_, metavar, help) in reversed(OUTPUTS.items()):
+        command = click.option(f"--{name}", type=PATH, metavar=metavar, help=help)(command)
+    return command
 
 
 @click.command()
 @click.argument("source")
-@click.option("--boxes", type=PATH, metavar="FILE", help=".csv or .jsonl; - for standard output.")
-@click.option("--overlay", type=PATH, help="An .mp4 for video; a picture or a folder for stills.")
+@output_options
 @click.option(
     "--view",
     type=click.Choice(list(VIEWS), case_sensitive=False),
@@ -43,9 +48,6 @@ _OUTPUTS = ("boxes", "overlay", "maps", "masks", "crop")
     help="How strongly it shows.",
 )
 @click.option("--hide-boxes", is_flag=True, help="Leave boxes, ids and trails off the overlay.")
-@click.option("--maps", type=PATH, metavar="DIR", help="A saliency PNG for each frame.")
-@click.option("--masks", type=PATH, metavar="DIR", help="A PNG of the main object for each frame.")
-@click.option("--crop", type=PATH, help="The reframed video or stills; a .csv gets its boxes.")
 @aspect_option
 @click.option("--start", type=TIME, default="0", help="Seconds, or [HH:]MM:SS.")
 @click.option("--end", type=TIME, help="Stop before this time.")
@@ -71,7 +73,7 @@ def run(
         end = start + duration
     if end is not None and end <= start:
         raise click.UsageError("the end must come after --start")
-    paths = {name: options[name] for name in _OUTPUTS}
+    paths = {name: options[name] for name in OUTPUTS}
     if not any(paths.values()):
         paths["boxes"] = Path("-")
     settings = chosen_settings(options)
@@ -79,7 +81,6 @@ def run(
 
     tune_for_batches()
     with interruptible(), progress_bar(not shares_terminal) as show:
-        from jsal_core.export.job import Job
         from jsal_core.export.runner import export
 
         job = Job(
@@ -97,6 +98,5 @@ def run(
         click.echo(problem, err=True)
     if outcome.cancelled:
         click.echo(f"interrupted: {outcome.reached}", err=True)
-    # Ctrl-C is how a recording from a camera is meant to end.
-    if outcome.problems or (outcome.cancelled and not source.startswith("camera:")):
+    if outcome.problems or (outcome.cancelled and not outcome.is_live):
         sys.exit(1)

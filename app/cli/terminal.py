@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import perf_counter
 
-_REDRAW_INTERVAL = 0.1  # seconds
-
 
 @contextmanager
 def progress_bar(wanted: bool = True) -> Iterator[Callable[[int, int | None], None]]:
@@ -21,21 +19,15 @@ def progress_bar(wanted: bool = True) -> Iterator[Callable[[int, int | None], No
 
     columns = BarColumn(), MofNCompleteColumn(), "{task.description}", TimeRemainingColumn()
     console = Console(stderr=True)
-    # Redrawn by us, since a thread of its own would rule out forking workers.
-    bar = Progress(
-        *columns, console=console, auto_refresh=False, transient=True, redirect_stdout=False
-    )
+    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
     with bar:
-        task, began, drawn = bar.add_task("starting", total=None), 0.0, 0.0
+        task, began = bar.add_task("starting", total=None), 0.0
 
         def show(done: int, total: int | None) -> None:
-            nonlocal began, drawn
-            now = perf_counter()
-            began = began or now
-            if now - drawn >= _REDRAW_INTERVAL:
-                drawn, rate = now, f"{(done - 1) / max(now - began, 1e-6):.0f} frames/s"
-                total = total and max(total, done)
-                bar.update(task, completed=done, total=total, description=rate, refresh=True)
+            nonlocal began
+            began = began or perf_counter()
+            rate = f"{(done - 1) / max(perf_counter() - began, 1e-6):.0f} frames/s"
+            bar.update(task, completed=done, total=total and max(total, done), description=rate)
 
         yield show
 

@@ -23,7 +23,7 @@ class Banner(QWidget):
         self.setAutoFillBackground(True)
         self.hide()
 
-    def say(self, text: str) -> None:
+    def show_text(self, text: str) -> None:
         lines = text.splitlines()
         if len(lines) > _MOST_LINES:
             lines[_MOST_LINES:] = [f"and {len(lines) - _MOST_LINES} more"]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Capture(QObject):
-    """A recording outlives its source: it holds the last picture until there is another."""
+    """A recording goes on when its source stops, and shows the last picture meanwhile."""
 
     recording_changed = Signal()
     _recorder_failed = Signal()  # from its thread
@@ -33,17 +33,19 @@ class Capture(QObject):
         session.frame_ready.connect(self._record_frame)
 
     def copy_snapshot(self) -> None:
-        if shown := self._session.shown:
-            QApplication.clipboard().setImage(as_image(shown.pixels).copy())
+        if rendered := self._session.rendered:
+            QApplication.clipboard().setImage(as_image(rendered.pixels).copy())
             self._session.notice.emit("Snapshot copied")
 
     def save_snapshot(self) -> None:
-        shown = self._session.shown  # the frame on show when asked, not when the dialog closes
+        rendered = (
+            self._session.rendered
+        )  # the frame on show when asked, not when the dialog closes
         kinds = file_filter("Pictures", WRITABLE_SUFFIXES)
-        if shown and (path := ask_to_save(self._window, "Save snapshot", _dated(".png"), kinds)):
+        if rendered and (path := ask_to_save(self._window, "Save snapshot", _dated(".png"), kinds)):
             try:
                 self._check(path, WRITABLE_SUFFIXES)
-                write_picture(path, shown.pixels[..., :3])
+                write_picture(path, rendered.pixels[..., :3])
                 self._session.notice.emit(f"Saved {path}")
             except JsalError as error:
                 self._session.problem.emit(str(error))
@@ -63,7 +65,7 @@ class Capture(QObject):
             self._session.problem.emit(str(error))
             return
         source = self._session.source
-        rate = source.rate if source and source.kind != "stills" else 30
+        rate = source.rate if source and source.is_timed else 30
         self.recorder = Recorder(path, rate, self._recorder_failed.emit)
         self._record_frame()
         self.recording_changed.emit()
@@ -72,15 +74,15 @@ class Capture(QObject):
         recorder, self.recorder = self.recorder, None
         if recorder:
             recorder.close()
-            if recorder.trouble:
-                self._session.problem.emit(f"The recording stopped. {recorder.trouble}")
+            if recorder.error:
+                self._session.problem.emit(f"The recording stopped. {recorder.error}")
             elif recorder.path.exists():
                 self._session.notice.emit(f"Saved {recorder.path}")
             self.recording_changed.emit()
 
     def _record_frame(self) -> None:
-        if self.recorder and self._session.shown:
-            self.recorder.add(self._session.shown.pixels)
+        if self.recorder and self._session.rendered:
+            self.recorder.add(self._session.rendered.pixels)
 
     def _check(self, path: Path, suffixes: tuple[str, ...]) -> None:
         source = self._session.source

@@ -1,21 +1,17 @@
-"""Exporting the open file with `jsal run`'s code, and keeping the settings."""
+"""Exporting the open file with `jsal run`'s code."""
 
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QWidget
 
-from jsal_core.errors import JsalError
+from jsal_core.export.job import OUTPUTS, Job
 from jsal_core.media.stills import WRITABLE_SUFFIXES
-from jsal_core.presets import load_preset, save_preset
 
-from ..cli.options import run_command
-from .dialogs import ask_for_folder, ask_to_open, ask_to_save, file_filter
+from .dialogs import ask_for_folder, ask_to_save, file_filter
 from .session import Session
 from .task import Report, TaskBar
-
-_PRESETS = "Presets (*.toml)"
 
 
 class Exporter:
@@ -24,23 +20,23 @@ class Exporter:
         self.task = TaskBar(session, "Export")
 
     def ask_to_export(self, output: str) -> None:
-        """`output` is one of `Job`'s: boxes, overlay, crop, maps or masks."""
+        """`output` is one of `OUTPUTS`."""
         source = self._session.source
-        if source is None or source.kind == "camera":
+        if source is None or source.is_live:
             self._session.problem.emit("Export needs a file or a folder. For a camera, record.")
             return
         if self.task.is_running:
             self._session.problem.emit("An export is running. Wait for it, or cancel it.")
             return
         title, stem = f"Export {output}", f"{Path(source.name).stem}-{output}"
-        is_folder = output in {"maps", "masks"} or (
-            output != "boxes" and source.kind == "stills" and len(source.files) > 1
+        is_folder = OUTPUTS[output].metavar == "DIR" or (
+            output != "boxes" and not source.is_timed and len(source.files) > 1
         )
         if is_folder:
             path = ask_for_folder(self._window, f"{title} to a folder")
         elif output == "boxes":
             path = ask_to_save(self._window, title, f"{stem}.csv", "Box files (*.csv *.jsonl)")
-        elif source.kind == "stills":
+        elif not source.is_timed:
             kinds = file_filter("Pictures", WRITABLE_SUFFIXES)
             path = ask_to_save(self._window, title, f"{stem}.png", kinds)
         else:
@@ -49,17 +45,16 @@ class Exporter:
             self.start_export(output, path, overwrite=not is_folder)  # the dialog has asked
 
     def start_export(self, output: str, path: Path, overwrite: bool = False) -> None:
-        from jsal_core.export.job import Job
         from jsal_core.export.runner import Progress, export
 
         session, request = self._session, self._session.request
         chosen: dict[str, Any] = {output: path}
         if request.aspect:
             chosen["aspect"] = request.aspect
-        if (shown := session.shown) and shown.followed is not None:
-            for found in shown.result.objects:
-                if found.id == shown.followed:
-                    chosen["follow_from"] = shown.frame.index, found.box
+        if (rendered := session.rendered) and rendered.followed is not None:
+            for found in rendered.result.objects:
+                if found.id == rendered.followed:
+                    chosen["follow_from"] = rendered.frame.index, found.box
         job = Job(
             source=session.address,
             fps=session.fps,
@@ -78,29 +73,3 @@ class Exporter:
             session.notice.emit(done if outcome.written or outcome.cancelled else "")
 
         self.task.start(work, finish)
-
-    def ask_to_open_preset(self) -> None:
-        if path := ask_to_open(self._window, "Open preset", _PRESETS):
-            self.open_preset(path)
-
-    def open_preset(self, path: Path) -> None:
-        try:
-            self._session.change(settings=load_preset(path))
-            self._session.notice.emit(f"Applied {path}")
-        except JsalError as error:
-            self._session.problem.emit(str(error))
-
-    def ask_to_save_preset(self) -> None:
-        if path := ask_to_save(self._window, "Save preset", "preset.toml", _PRESETS):
-            try:
-                save_preset(self._session.request.settings, path)
-                self._session.notice.emit(f"Saved {path}")
-            except JsalError as error:
-                self._session.problem.emit(str(error))
-
-    def copy_command(self) -> None:
-        session = self._session
-        extra = ("--fps", f"{session.fps:g}") if session.fps else ()
-        command = run_command(str(session.address or "SOURCE"), session.request.settings, *extra)
-        QApplication.clipboard().setText(command)
-        session.notice.emit("Command copied")

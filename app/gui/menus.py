@@ -3,20 +3,29 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMainWindow, QMenu
 
+from jsal_core.export.job import OUTPUTS
 from jsal_core.media.camera import PREFIX, list_cameras
-from jsal_core.media.sources import DEMO
+from jsal_core.media.sources import DEMO, VIDEO_SUFFIXES
+from jsal_core.media.stills import PICTURE_SUFFIXES
 from jsal_core.presets import BUILT_IN
 from jsal_core.rendering.style import ASPECTS, VIEWS, parse_aspect
 from jsal_core.settings import METHODS
 
-if TYPE_CHECKING:
-    from .window import Window
+from .canvas import Canvas
+from .capture import Capture
+from .dialogs import ask_for_folder, ask_to_open, file_filter
+from .exporter import Exporter
+from .full_screen import FullScreen
+from .panels import Panels
+from .preferences import Preferences
+from .preset_actions import PresetActions
+from .session import Session
 
+_EXPORT_KEYS = {"boxes": "Ctrl+E", "overlay": "Ctrl+Shift+E"}
 _RESOLUTIONS = (None, (320, 240), (640, 480), (1280, 720), (1920, 1080))
 _SKIPS = (
     ("Back 1 s", -1, "Shift+Left"),
@@ -31,14 +40,8 @@ _SKIPS = (
 class Menus:
     """Ticks are derived from the session each time a menu opens."""
 
-    def __init__(self, window: "Window") -> None:
-        self._window, self._session = window, window.session
-        bar = window.menuBar()
-        self._file(bar.addMenu("&File"))
-        self._playback(bar.addMenu("&Playback"))
-        self._view(bar.addMenu("&View"))
-        self._tuning(bar.addMenu("&Tuning"))
-        self._panels(bar.addMenu("&Window"))
+    def __init__(self, window: QMainWindow, session: Session) -> None:
+        self._window, self._session = window, session
 
     def _add(
         self,
@@ -62,12 +65,13 @@ class Menus:
             menu.aboutToShow.connect(lambda: action.setChecked(ticked()))
         return action
 
-    def _file(self, menu: QMenu) -> None:
+    def add_file(self, preferences: Preferences, capture: Capture, exporter: Exporter) -> None:
+        menu = self._window.menuBar().addMenu("&File")
         window, session, add = self._window, self._session, partial(self._add, menu)
-        add("&Open…", window.ask_to_open, "Ctrl+O")
-        add("Open &folder…", window.ask_to_open_folder, "Ctrl+Shift+O")
+        add("&Open…", self._ask_to_open, "Ctrl+O")
+        add("Open &folder…", self._ask_to_open_folder, "Ctrl+Shift+O")
         recent = menu.addMenu("Open &recent")
-        recent.aboutToShow.connect(lambda: self._list_recent(recent))
+        recent.aboutToShow.connect(lambda: self._list_recent(recent, preferences))
         cameras = menu.addMenu("&Camera")
         cameras.aboutToShow.connect(lambda: self._list_cameras(cameras))
         sizes = menu.addMenu("Camera reso&lution")
@@ -77,29 +81,31 @@ class Menus:
             self._add(sizes, text, partial(session.set_resolution, size), (), is_on)
         add("&Demo clip", lambda: session.open(DEMO))
         menu.addSeparator()
-        add("Save &snapshot…", window.capture.save_snapshot, "S")
-        add("Copy s&napshot", window.capture.copy_snapshot, "Ctrl+C")
-        self.record = add("Record…", window.capture.toggle_recording, "Ctrl+R")
+        add("Save &snapshot…", capture.save_snapshot, "S")
+        add("Copy s&napshot", capture.copy_snapshot, "Ctrl+C")
+        self.record = add("Record…", capture.toggle_recording, "Ctrl+R")
         exports = menu.addMenu("&Export")
-        for text, output, key in (
-            ("&Boxes…", "boxes", "Ctrl+E"),
-            ("&Overlay…", "overlay", "Ctrl+Shift+E"),
-            ("&Reframed…", "crop", ""),
-            ("&Maps…", "maps", ""),
-            ("Mas&ks…", "masks", ""),
-        ):
-            self._add(exports, text, partial(window.exporter.ask_to_export, output), key)
-        self._add(exports, "&Cancel export", window.exporter.task.cancel)
+        for name, output in OUTPUTS.items():
+            export = partial(exporter.ask_to_export, name)
+            self._add(exports, f"&{output.title}…", export, _EXPORT_KEYS.get(name, ""))
+        self._add(exports, "&Cancel export", exporter.task.cancel)
         menu.addSeparator()
         add("&Quit", window.close, "Ctrl+Q")
 
-    def _list_recent(self, menu: QMenu) -> None:
+    def _ask_to_open(self) -> None:
+        kinds = file_filter("Videos and pictures", sorted(VIDEO_SUFFIXES | PICTURE_SUFFIXES))
+        if path := ask_to_open(self._window, "Open", kinds):
+            self._session.open(path)
+
+    def _ask_to_open_folder(self) -> None:
+        if path := ask_for_folder(self._window, "Open a folder of pictures"):
+            self._session.open(path)
+
+    def _list_recent(self, menu: QMenu, preferences: Preferences) -> None:
         menu.clear()
-        for path in self._window.memory.recent():
+        for path in preferences.recent():
             self._add(menu, _literal(path), partial(self._session.open, Path(path)))
-        self._add(menu, "Clear", self._window.memory.clear_recent).setEnabled(
-            len(menu.actions()) > 1
-        )
+        self._add(menu, "Clear", preferences.clear_recent).setEnabled(len(menu.actions()) > 1)
 
     def _list_cameras(self, menu: QMenu) -> None:
         menu.clear()
@@ -111,7 +117,9 @@ class Menus:
         if menu.isEmpty():
             menu.addAction("No camera found").setEnabled(False)
 
-    def _playback(self, menu: QMenu) -> None:
+    def add_playback(self) -> list[QAction]:
+        """Returns the actions for previous frame, play, next frame and loop."""
+        menu = self._window.menuBar().addMenu("&Playback")
         session, add = self._session, partial(self._add, menu)
         self.play = add("Play", lambda: session.play(not session.is_playing), ("Space", "P"))
         back = add("Previous frame", lambda: session.step(-1), ",")
@@ -121,13 +129,14 @@ class Menus:
         back.setToolTip("Previous frame (,)")
         forward.setToolTip("Next frame (.)")
         loop = add("Loop", lambda: session.set_loops(not session.loops), "L", lambda: session.loops)
-        self.transport = [back, self.play, forward, loop]
         menu.addSeparator()
         add("To the start", lambda: session.seek(0), "Home")
         for text, seconds, key in _SKIPS:
             add(text, partial(session.skip, seconds), key)
+        return [back, self.play, forward, loop]
 
-    def _view(self, menu: QMenu) -> None:
+    def add_view(self, canvas: Canvas, full_screen: FullScreen) -> None:
+        menu = self._window.menuBar().addMenu("&View")
         window, session, add = self._window, self._session, partial(self._add, menu)
 
         def toggle(text: str, option: str, key: str) -> None:
@@ -148,16 +157,17 @@ class Menus:
             is_on = partial(lambda aspect: session.request.aspect == aspect, aspect)
             self._add(reframe, text, partial(session.change, aspect=aspect), (), is_on)
         add("Follow the &next object", session.follow_next, "N")
-        add("&Let go", lambda: session.follow(None), "Shift+N")
+        add("Stop fo&llowing", lambda: session.follow(None), "Shift+N")
         menu.addSeparator()
-        add("Zoom &in", lambda: window.canvas.zoom_by(1.5), ("+", "="))
-        add("Zoom &out", lambda: window.canvas.zoom_by(1 / 1.5), "-")
+        add("Zoom &in", lambda: canvas.zoom_by(1.5), ("+", "="))
+        add("Zoom &out", lambda: canvas.zoom_by(1 / 1.5), "-")
         add("Fi&t", lambda: session.change(zoom=1.0), "0")
-        add("&Full screen", window.toggle_full_screen, ("F", "F11"), window.isFullScreen)
-        add("Leave full screen", window.leave_full_screen, "Esc")
+        add("&Full screen", full_screen.toggle, ("F", "F11"), window.isFullScreen)
+        add("Leave full screen", full_screen.leave, "Esc")
 
-    def _tuning(self, menu: QMenu) -> None:
-        window, session, add = self._window, self._session, partial(self._add, menu)
+    def add_tuning(self, presets: PresetActions, panels: Panels) -> None:
+        menu = self._window.menuBar().addMenu("&Tuning")
+        session, add = self._session, partial(self._add, menu)
         for number, method in enumerate(METHODS, 1):
             is_on = partial(lambda method: session.request.settings.method == method, method)
             add(method.title(), partial(session.tune, method=method), f"Ctrl+{number}", is_on)
@@ -165,38 +175,39 @@ class Menus:
         built_in = menu.addMenu("&Built-in preset")
         for name, settings in BUILT_IN.items():
             self._add(built_in, name.title(), partial(session.change, settings=settings))
-        add("&Open preset…", window.exporter.ask_to_open_preset)
-        add("&Save preset…", window.exporter.ask_to_save_preset, "Ctrl+S")
-        add("&Copy as command", window.exporter.copy_command, "Ctrl+Shift+C")
+        add("&Open preset…", presets.ask_to_open_preset)
+        add("&Save preset…", presets.ask_to_save_preset, "Ctrl+S")
+        add("&Copy as command", presets.copy_command, "Ctrl+Shift+C")
         for dock, entries in (
             (
                 "Compare",
-                (("&Pin as B", window.compare.pin), ("S&wap A and B", window.compare.swap)),
+                (("&Pin as B", panels.compare.pin), ("S&wap A and B", panels.compare.swap)),
             ),
             (
                 "Truth",
                 (
-                    ("Open &masks…", window.truth.ask_for_masks),
-                    ("&Draw the true box", window.truth.draw_box),
-                    ("Colour the &errors", window.truth.errors.toggle),
-                    ("C&lear the truth", window.truth.clear),
-                    ("Sweep", window.truth.sweep.start),
+                    ("Open &masks…", panels.truth.ask_for_masks),
+                    ("&Draw the true box", panels.truth.draw_box),
+                    ("Colour the &errors", panels.truth.errors.toggle),
+                    ("C&lear the truth", panels.truth.clear),
+                    ("Sweep", panels.truth.sweep.start),
                 ),
             ),
         ):
             menu.addSeparator()
             for text, act in entries:
-                add(text, partial(window.in_dock, dock, act))
+                add(text, partial(panels.use, dock, act))
 
-    def _panels(self, menu: QMenu) -> None:
-        for number, dock in enumerate(self._window.docks.values(), 2):
+    def add_panels(self, panels: Panels) -> None:
+        menu = self._window.menuBar().addMenu("&Window")
+        for number, dock in enumerate(panels.docks.values(), 2):
             action = dock.toggleViewAction()
             action.setShortcut(QKeySequence(f"F{number}"))
             menu.addAction(action)
         menu.addSeparator()
-        self._add(menu, "&Reset layout", self._window.reset_layout)
+        self._add(menu, "&Reset layout", panels.reset_layout)
 
 
 def _literal(text: str) -> str:
-    """A name in a menu, where & would mark a key and a tab a shortcut."""
+    """A name in a menu, where & would underline a key and a tab a shortcut."""
     return text.replace("&", "&&").replace("\t", " ")

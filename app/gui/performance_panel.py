@@ -34,7 +34,7 @@ class PerformancePanel(Panel):
         self._schedule()
 
     def _schedule(self) -> None:
-        if self.is_active and self.session.shown and not self._timer.isActive():
+        if self.is_active and self.session.rendered and not self._timer.isActive():
             self._timer.start()
 
     def _build_graphs(self) -> None:
@@ -55,7 +55,7 @@ class PerformancePanel(Panel):
     def _redraw(self) -> None:
         statistics, source = self.session.statistics, self.session.source
         if not self._graphs:
-            # That takes a few frames' time, which a file can wait out.
+            # Importing pyqtgraph takes a few frames' time, so a file is paused meanwhile.
             waits = self.session.is_playing and self.session.frame_count > 0
             self.session.play(self.session.is_playing and not waits)
             self._build_graphs()
@@ -70,7 +70,7 @@ class PerformancePanel(Panel):
         for (plot, curve, line), values, budget in zip(self._graphs, series, budgets, strict=True):
             curve.setData(ago, values)
             line.setValue(budget)
-            # In steps, since the axis is dear to redraw.
+            # In steps, since the axis is slow to redraw.
             plot.setYRange(0, 1.3 * budget * min(1 + values.max() // (1.3 * budget), 4), padding=0)
         self._show_figures(statistics.summary(), series[0][-1])
 
@@ -85,8 +85,7 @@ class PerformancePanel(Panel):
             line(title, [f"{summary[stage][i]:.1f}" if summary else "–" for stage in _STAGES])
             for i, title in enumerate(("median", "95%"))
         ]
-        player = self.session.player
-        drops = ", ".join(f"{c} {player.pipeline.dropped[c] if player else 0}" for c in _CAUSES)
+        drops = ", ".join(f"{c} {self.session.dropped[c]}" for c in _CAUSES)
         self.figures.setText(
             f"<b>{f'{rate:.1f}' if summary else '–'} FPS</b>"
             f"<table width=100% cellspacing=2>{''.join(rows)}</table>"

@@ -1,5 +1,6 @@
 """The window's state. Widgets change it through these methods and derive what they show."""
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
@@ -14,7 +15,8 @@ from jsal_core.settings import Settings
 
 from ..playback.pipeline import Pipeline
 from ..playback.players import Player, start_player
-from ..playback.request import Request, Shown
+from ..playback.rendered_frame import RenderedFrame
+from ..playback.request import Request
 from ..playback.statistics import Sample, Statistics
 
 
@@ -22,11 +24,11 @@ class Session(QObject):
     request_changed = Signal()
     source_changed = Signal()
     state_changed = Signal()  # playing or not, or the timeline's length
-    frame_ready = Signal()  # paint `shown` now
-    pointer_moved = Signal(float, float)  # as shares of the picture
+    frame_ready = Signal()  # paint `rendered` now
+    pointer_moved = Signal(float, float)  # as fractions of the picture
     problem = Signal(str)  # empty to withdraw the last one
     notice = Signal(str)
-    _news = Signal()  # from any thread
+    _updated = Signal()  # from any thread
     _bad_file = Signal(str)
 
     def __init__(self, settings: Settings, resolution: tuple[int, int] | None = None) -> None:
@@ -36,26 +38,37 @@ class Session(QObject):
         self.loops = True
         self.address: str | Path = ""  # what the source was opened by
         self.fps: float | None = None
-        self.player: Player | None = None
-        self.shown: Shown | None = None
+        self._player: Player | None = None
+        self._pipeline: Pipeline | None = None
+        self.rendered: RenderedFrame | None = None
         self.statistics = Statistics()
         self._state = (False, 0)
-        self._trouble = ""
-        self._news.connect(self._collect, Qt.ConnectionType.QueuedConnection)
+        self._error = ""
+        self._updated.connect(self._collect, Qt.ConnectionType.QueuedConnection)
         self._bad_file.connect(self.problem, Qt.ConnectionType.QueuedConnection)
 
     @property
     def source(self) -> Source | None:
-        return self.player.pipeline.source if self.player else None
+        return self._pipeline.source if self._pipeline else None
 
     @property
     def is_playing(self) -> bool:
-        return self.player is not None and self.player.is_playing
+        return self._player is not None and self._player.is_playing
 
     @property
     def frame_count(self) -> int:
         """0 for a camera, or until a file has been scanned."""
-        return len(self.player.pipeline.times) if self.player else 0
+        return len(self._pipeline.times) if self._pipeline else 0
+
+    @property
+    def dropped(self) -> Counter[str]:
+        """Frames lost since the source was opened, by the stage that was too slow."""
+        return self._pipeline.dropped if self._pipeline else Counter()
+
+    @property
+    def busy_for(self) -> float:
+        """Seconds spent on the present frame so far."""
+        return self._pipeline.busy_for if self._pipeline else 0.0
 
     def open(self, address: str | Path, fps: float | None = None) -> None:
         """Switch to this source. If it is a bad one, say so and keep the present one."""
@@ -70,18 +83,19 @@ class Session(QObject):
             self.problem.emit(str(error))
             return
         self.close()
-        self.address, self.fps, self.shown, self._trouble = address, fps, None, ""
+        self.address, self.fps, self.rendered, self._error = address, fps, None, ""
         self.statistics = Statistics()
         self.problem.emit("")
         self.change(truth=None, zoom=1.0, centre=Request.centre)
         source.ask_permission()
-        self.player = start_player(Pipeline(source, self.request, self._news.emit))
-        self.player.loops = self.loops
+        self._pipeline = Pipeline(source, self.request, self._updated.emit)
+        self._player = start_player(self._pipeline)
+        self._player.loops = self.loops
         self.source_changed.emit()
         self._collect()
 
     def close(self) -> None:
-        player, self.player = self.player, None
+        player, self._player, self._pipeline = self._player, None, None
         if player:
             player.close()
 
@@ -90,8 +104,8 @@ class Session(QObject):
         request = replace(self.request, **changes)
         if request != self.request:
             self.request = request
-            if self.player:
-                self.player.pipeline.ask(request)
+            if self._pipeline:
+                self._pipeline.ask(request)
             self.request_changed.emit()
 
     def tune(self, **changes: Any) -> None:
@@ -102,66 +116,66 @@ class Session(QObject):
 
     def set_resolution(self, resolution: tuple[int, int] | None) -> None:
         self.resolution = resolution
-        if self.source and self.source.kind == "camera":
+        if self.source and self.source.is_live:
             self.open(self.address)
 
     def set_loops(self, loops: bool) -> None:
         self.loops = loops
-        if self.player:
-            self.player.loops = loops
+        if self._player:
+            self._player.loops = loops
 
     def play(self, playing: bool) -> None:
-        if self.player:
-            self.player.play(playing)
+        if self._player:
+            self._player.play(playing)
 
     def seek(self, index: int) -> None:
-        if self.player and self.frame_count:
-            self.player.seek(index)
+        if self._player and self.frame_count:
+            self._player.seek(index)
 
     def step(self, frames: int) -> None:
-        if self.player and self.frame_count:
-            self.player.step(frames)
+        if self._player and self.frame_count:
+            self._player.step(frames)
 
     def skip(self, seconds: float) -> None:
         """Jump by this long; among stills, by one picture."""
-        if not (self.player and self.source and self.frame_count):
+        if not (self._player and self.source and self.frame_count):
             return
-        if self.source.kind == "stills":
+        if not self.source.is_timed:
             self.step(1 if seconds > 0 else -1)
         else:
-            now = self.player.pipeline.times[min(self.player.position, self.frame_count - 1)]
+            now = self.source.times()[min(self._player.position, self.frame_count - 1)]
             self.seek(self.source.index_at(now + seconds))
 
     def choose(self, x: float, y: float) -> None:
-        """Follow the smallest object at this pixel, or let go if there is none."""
-        if self.player and self.shown:
-            hits = [found for found in self.shown.result.objects if found.box.contains(x, y)]
+        """Follow the smallest object at this pixel, or none if there is no object there."""
+        if self._player and self.rendered:
+            hits = [found for found in self.rendered.result.objects if found.box.contains(x, y)]
             chosen = min(hits, key=lambda found: found.box.width * found.box.height, default=None)
             self.follow(chosen.id if chosen else None)
 
     def follow_next(self) -> None:
-        """Follow the object with the next id, round and round."""
-        if self.shown and (ids := [found.id for found in self.shown.result.objects]):
+        """Follow the object with the next id, and after the last the first."""
+        if self.rendered and (ids := [found.id for found in self.rendered.result.objects]):
             self.follow(min((other for other in ids if other > ids[0]), default=min(ids)))
 
     def follow(self, object_id: int | None) -> None:
-        if self.player:
-            self.player.pipeline.follow(object_id)
+        if self._pipeline:
+            self._pipeline.follow(object_id)
 
     def _collect(self) -> None:
-        if self.player is None:
+        pipeline = self._pipeline
+        if pipeline is None:
             return
-        pipeline = self.player.pipeline
-        if shown := pipeline.take():
-            self.shown, began = shown, perf_counter()
+        if rendered := pipeline.take():
+            self.rendered, began = rendered, perf_counter()
             self.frame_ready.emit()
-            if shown.due is not None:
+            if rendered.due is not None:
                 now = perf_counter()
-                stages = {**shown.seconds, "paint": now - began}
-                self.statistics.add(Sample(now, now - shown.due, stages))
-        if pipeline.trouble != self._trouble:
-            self._trouble = pipeline.trouble
-            self.problem.emit(self._trouble)
+                stages = {**rendered.seconds, "paint": now - began}
+                self.statistics.add(Sample(now, now - rendered.due, stages))
+        if pipeline.error != self._error:
+            self._error = pipeline.error
+            self.problem.emit(self._error)
         if (self.is_playing, self.frame_count) != self._state:
             self._state = self.is_playing, self.frame_count
             self.state_changed.emit()

@@ -32,7 +32,7 @@ class SettingRow(QWidget):
         tip = f"<p>{escape(parameter.help)}</p>"
 
         self.slider = named(QSlider(Qt.Orientation.Horizontal), parameter.label, tip)
-        end = parameter.usual_high or parameter.high
+        end = parameter.slider_high or parameter.high
         self.slider.setRange(round(parameter.low / self._step), round(end / self._step))
         self.slider.setPageStep(max(1, self.slider.maximum() // 10))
         self.slider.valueChanged.connect(lambda steps: self._set(round(steps * self._step, 6)))

@@ -42,21 +42,21 @@ class StageTile(QAbstractButton):
         super().mouseMoveEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        shown = self._session.shown
+        rendered = self._session.rendered
         with QPainter(self) as painter:
             font = painter.font()
             font.setUnderline(self.hasFocus())
             painter.setFont(font)
             bottom = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter
             painter.drawText(self.rect(), bottom, self.text())
-            if shown is None or self.text() not in shown.result.stages:
+            if rendered is None or self.text() not in rendered.result.stages:
                 return
-            stage = shown.result.stages[self.text()]
-            room = QRectF(self.rect()).adjusted(0, 0, 0, -self.fontMetrics().height() - 2)
-            width, height = stage.shape[1::-1] if self.text() in SHEETS else shown.result.size
-            scale = min(room.width() / width, room.height() / height)
+            stage = rendered.result.stages[self.text()]
+            viewport_size = QRectF(self.rect()).adjusted(0, 0, 0, -self.fontMetrics().height() - 2)
+            width, height = stage.shape[1::-1] if self.text() in SHEETS else rendered.result.size
+            scale = min(viewport_size.width() / width, viewport_size.height() / height)
             self._target = QRectF(0, 0, width * scale, height * scale)
-            self._target.moveCenter(room.center())
+            self._target.moveCenter(viewport_size.center())
             pixels = stage_pixels(stage)
             # Enlarged, a stage shows its true pixels.
             is_reduced = stage.shape[1] > self._target.width()
@@ -64,7 +64,7 @@ class StageTile(QAbstractButton):
             painter.drawImage(self._target, as_image(pixels))
             if self.text() == SAMPLED_INPUT:
                 self._paint_samples(
-                    painter, (stage.shape[1], stage.shape[0]), shown.request.settings
+                    painter, (stage.shape[1], stage.shape[0]), rendered.request.settings
                 )
 
     def _point_at(self, x: float, y: float) -> None:
@@ -117,7 +117,7 @@ class StagesPanel(Panel):
             self._timer.start(_REDRAW_MS if self.session.is_playing else 0)
 
     def _redraw(self) -> None:
-        titles = list(self.session.shown.result.stages) if self.session.shown else []
+        titles = list(self.session.rendered.result.stages) if self.session.rendered else []
         if titles and titles != list(self.tiles):
             for tile in self.tiles.values():
                 self._layout.removeWidget(tile)

@@ -40,7 +40,7 @@ class SweepBox(QWidget):
     def start(self) -> None:
         session, name = self._session, self.setting.currentData()
         source, request, parameter = session.source, session.request, PARAMETERS[name]
-        if source is None or source.kind == "camera" or not request.truth:
+        if source is None or source.is_live or not request.truth:
             session.problem.emit("A sweep needs a file or a folder, with masks or a drawn box.")
             return
         if request.settings.method not in parameter.methods:

@@ -56,12 +56,8 @@ class TaskBar(QWidget):
             except BaseException as error:
                 outcome.set_exception(error)
 
-        self._outcome, self._on_done, self._cancel, self._progress = (
-            outcome,
-            on_done,
-            cancel,
-            progress,
-        )
+        self._outcome, self._on_done = outcome, on_done
+        self._cancel, self._progress = cancel, progress
         self._thread = threading.Thread(target=run, name=f"jsal-{self._name.lower()}")
         self._thread.start()
         self._bar.setRange(0, 0)

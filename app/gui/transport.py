@@ -23,10 +23,13 @@ class Timeline(QSlider):
 
 
 class Transport(QWidget):
-    def __init__(self, session: Session, actions: list[QAction]) -> None:
-        """`actions` are previous frame, play, next frame and loop."""
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
+
+    def set_actions(self, actions: list[QAction]) -> None:
+        """Build the bar from the actions for previous frame, play, next frame and loop."""
+        session = self._session
         buttons = [named(QToolButton(), action.text()) for action in actions[:3]]
         for control, action in zip(buttons, actions, strict=False):
             control.setDefaultAction(action)
@@ -59,14 +62,14 @@ class Transport(QWidget):
         self._refresh_position()
 
     def _refresh_position(self) -> None:
-        shown, source = self._session.shown, self._session.source
-        if shown is None or source is None:
+        rendered, source = self._session.rendered, self._session.source
+        if rendered is None or source is None:
             self.position.clear()
             return
-        frame, count = shown.frame, self._session.frame_count
-        if source.kind == "camera":
-            text = "{}×{} at {:.0f} fps".format(*shown.result.size, source.rate)
-        elif source.kind == "stills":
+        frame, count = rendered.frame, self._session.frame_count
+        if source.is_live:
+            text = "{}×{} at {:.0f} fps".format(*rendered.result.size, source.rate)
+        elif not source.is_timed:
             name = self.fontMetrics().elidedText(
                 Path(frame.source).name, Qt.TextElideMode.ElideMiddle, 160
             )

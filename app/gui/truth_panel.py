@@ -11,7 +11,7 @@ from jsal_core.errors import SourceError
 from jsal_core.evaluation.pairing import pair_frames
 from jsal_core.media.stills import PICTURE_SUFFIXES
 
-from ..playback.request import Verdict
+from ..playback.frame_metrics import FrameMetrics
 from .canvas import Canvas
 from .dialogs import ask_for_folder, ask_to_open, file_filter
 from .session import Session
@@ -40,7 +40,7 @@ class TruthPanel(Panel):
         self._layout.addLayout(
             row(
                 button("Masks…", self.ask_for_masks, "Open a mask, or a folder of them."),
-                button("Draw box", self.draw_box, "Drag a box round the object on this frame."),
+                button("Draw box", self.draw_box, "Drag a box around the object on this frame."),
                 button("Clear", self.clear),
             )
         )
@@ -68,9 +68,9 @@ class TruthPanel(Panel):
 
     def ask_for_masks(self) -> None:
         source = self.session.source
-        if source is None or source.kind == "camera":
+        if source is None or source.is_live:
             self.session.problem.emit("Masks need a file or a folder. For a camera, draw a box.")
-        elif source.kind == "stills" and len(source.files) == 1:
+        elif not source.is_timed and len(source.files) == 1:
             if path := ask_to_open(self, "Open mask", file_filter("Pictures", PICTURE_SUFFIXES)):
                 self.open_masks(path)
         elif path := ask_for_folder(self, "Open folder of masks"):
@@ -104,8 +104,8 @@ class TruthPanel(Panel):
         self._ask()
 
     def _add_box(self, box: Box) -> None:
-        if self.session.shown:
-            self._truth = {**self._truth, self.session.shown.frame.index: box}
+        if self.session.rendered:
+            self._truth = {**self._truth, self.session.rendered.frame.index: box}
             self._ask()
 
     def _ask(self) -> None:
@@ -117,15 +117,15 @@ class TruthPanel(Panel):
             self._timer.start(_REDRAW_MS if self.session.is_playing else 0)
 
     def _redraw(self) -> None:
-        verdict = self.session.shown.verdict if self.session.shown else None
-        if isinstance(verdict, Verdict):
+        metrics = self.session.rendered.metrics if self.session.rendered else None
+        if isinstance(metrics, FrameMetrics):
             self.scores.setText(
-                f"F {verdict.map.adaptive_f:.3f}    MAE {verdict.map.mae:.3f}\n"
-                f"IoU of mask {verdict.mask_iou:.3f}, of box {verdict.box_iou:.3f}"
+                f"F {metrics.map.adaptive_f:.3f}    MAE {metrics.map.mae:.3f}\n"
+                f"IoU of mask {metrics.mask_iou:.3f}, of box {metrics.box_iou:.3f}"
             )
-            found = verdict.map.recall > 0
-            self._curve.setData(verdict.map.recall[found], verdict.map.precision[found])
+            found = metrics.map.recall > 0
+            self._curve.setData(metrics.map.recall[found], metrics.map.precision[found])
         else:
             hint = "This frame has no mask." if self._truth else "Open masks, or draw a box."
-            self.scores.setText(verdict or f"{hint}\n")
+            self.scores.setText(metrics or f"{hint}\n")
             self._curve.setData([], [])

@@ -13,23 +13,24 @@ from jsal_core.errors import Cancelled, JsalError, reason
 from jsal_core.media.frame import Frame, Source
 from jsal_core.runtime.threads import check_stop, stopping_on
 
-from .analyst import Analyst
-from .request import Request, Shown
+from .analysis import Analysis
+from .rendered_frame import RenderedFrame, render_frame
+from .request import Request
 
-_PATIENCE = 0.055  # seconds from one frame to the next, at 20 a second or more
+_NEXT_FRAME_WAIT = 0.055  # seconds; a little over one frame's time at 20 frames a second
 
 
-class Delivery(NamedTuple):
+class QueuedFrame(NamedTuple):
     """A frame from a reader, and the history to analyse it with."""
 
     frame: Frame
-    analyst: Analyst
+    analysis: Analysis
     due: float | None = None
     reading: float = 0.0  # seconds
 
 
 class Pipeline:
-    """Each hand-over holds only the newest frame, so a slow stage drops frames, not time.
+    """Each stage holds only the newest frame, so a slow one drops frames and adds no delay.
 
     `notify` is called on a worker thread whenever there is something new to `take` or to read
     from the attributes. Every method may be called from any thread.
@@ -38,13 +39,13 @@ class Pipeline:
     def __init__(self, source: Source, request: Request, notify: Callable[[], None]) -> None:
         self.source, self.request, self.notify = source, request, notify
         self.times: Sequence[float] = ()  # every frame's, once the source has been scanned
-        self.trouble = ""  # why no frames are coming, in one line
+        self.error = ""  # why no frames are coming, in one line
         self.dropped = Counter[str]()  # by the stage that was too slow
         self.closed = threading.Event()
         self._changed = threading.Condition()
-        self._incoming: Delivery | None = None
-        self._outgoing: Shown | None = None
-        self._current: Delivery | None = None
+        self._incoming: QueuedFrame | None = None
+        self._outgoing: RenderedFrame | None = None
+        self._current: QueuedFrame | None = None
         self._is_stale = False
         self._busy_since: float | None = None
         self._threads: list[threading.Thread] = []
@@ -66,12 +67,12 @@ class Pipeline:
     def report(self, error: Exception | None) -> None:
         """Say why frames have stopped; None when they flow again."""
         if error is None or isinstance(error, JsalError):
-            trouble = str(error or "")
+            text = str(error or "")
         else:
             logging.getLogger(__name__).debug("a worker failed", exc_info=error)
-            trouble = f"{self.source.name}: unexpected {type(error).__name__}: {reason(error)}"
-        if trouble != self.trouble:
-            self.trouble = trouble
+            text = f"{self.source.name}: unexpected {type(error).__name__}: {reason(error)}"
+        if text != self.error:
+            self.error = text
             self.notify()
 
     def ask(self, request: Request) -> None:
@@ -82,30 +83,30 @@ class Pipeline:
 
     def follow(self, object_id: int | None) -> None:
         if self._current:
-            self._current.analyst.follow(object_id)
+            self._current.analysis.follow(object_id)
             self.ask(self.request)
 
-    def deliver(self, delivery: Delivery) -> None:
+    def deliver(self, queued: QueuedFrame) -> None:
         with self._changed:
             if self._incoming and self._incoming.due is not None:
                 self.dropped["analysis"] += 1
-            self._incoming = delivery
+            self._incoming = queued
             self._changed.notify_all()
 
-    def deliver_and_wait(self, delivery: Delivery) -> None:
+    def deliver_and_wait(self, queued: QueuedFrame) -> None:
         """Deliver a frame that must not be dropped."""
         with self._changed:
-            self.deliver(delivery)
+            self.deliver(queued)
             while (
-                self._incoming or self._current is None or self._current.frame is not delivery.frame
+                self._incoming or self._current is None or self._current.frame is not queued.frame
             ):
                 check_stop()
                 self._changed.wait(0.05)
 
-    def take(self) -> Shown | None:
+    def take(self) -> RenderedFrame | None:
         with self._changed:
-            shown, self._outgoing = self._outgoing, None
-        return shown
+            rendered, self._outgoing = self._outgoing, None
+        return rendered
 
     @property
     def busy_for(self) -> float:
@@ -123,24 +124,24 @@ class Pipeline:
     def _analyse(self) -> None:
         has_failed = False
         while True:
-            delivery, request = self._next_work()
+            queued, request = self._next_work()
             self._busy_since = perf_counter()
-            shown = None
+            rendered = None
             try:
-                shown = delivery.analyst.show(delivery.frame, request)
+                rendered = render_frame(queued.analysis.analyse(queued.frame, request), request)
             except Exception as error:  # the next frame, or other settings, may well succeed
                 self.report(error)
-            if shown and has_failed:
+            if rendered and has_failed:
                 self.report(None)
-            has_failed, self._busy_since = shown is None, None
+            has_failed, self._busy_since = rendered is None, None
             with self._changed:
-                if shown:
-                    self._hand_over(shown, delivery)
-                self._current = delivery
+                if rendered:
+                    self._hand_over(rendered, queued)
+                self._current = queued
                 self._changed.notify_all()
             self.notify()
 
-    def _next_work(self) -> tuple[Delivery, Request]:
+    def _next_work(self) -> tuple[QueuedFrame, Request]:
         with self._changed:
             while not (self._incoming or (self._is_stale and self._current)):
                 check_stop()
@@ -148,21 +149,21 @@ class Pipeline:
             check_stop()
             if self._current and self._current.due is not None:
                 # While playing the next frame will show the change, so a redo would only delay it.
-                patience = self._current.due + _PATIENCE - perf_counter()
-                self._changed.wait_for(lambda: self._incoming, patience)
-            delivery = self._incoming or self._current
-            assert delivery is not None
+                timeout = self._current.due + _NEXT_FRAME_WAIT - perf_counter()
+                self._changed.wait_for(lambda: self._incoming, timeout)
+            queued = self._incoming or self._current
+            assert queued is not None
             if not self._incoming:
-                delivery = delivery._replace(due=None)
+                queued = queued._replace(due=None)
             self._incoming, self._is_stale = None, False
-            return delivery, self.request
+            return queued, self.request
 
-    def _hand_over(self, shown: Shown, delivery: Delivery) -> None:
-        due, unpainted = delivery.due, self._outgoing
-        if unpainted and unpainted.frame is shown.frame:
+    def _hand_over(self, rendered: RenderedFrame, queued: QueuedFrame) -> None:
+        due, unpainted = queued.due, self._outgoing
+        if unpainted and unpainted.frame is rendered.frame:
             due = unpainted.due
         elif unpainted and unpainted.due is not None:
             self.dropped["display"] += 1
         self._outgoing = replace(
-            shown, due=due, seconds={"read": delivery.reading, **shown.seconds}
+            rendered, due=due, seconds={"read": queued.reading, **rendered.seconds}
         )

@@ -1,9 +1,10 @@
-"""The reading thread: a file at its own speed, or a camera that may come and go."""
+"""The reading thread: a file at its own speed, or a camera that may be unplugged."""
 
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Generator
 from contextlib import closing, suppress
+from dataclasses import replace
 from itertools import takewhile
 from time import perf_counter
 
@@ -11,11 +12,11 @@ from jsal_core.errors import Cancelled, SourceError
 from jsal_core.media.frame import Frame
 from jsal_core.runtime.threads import check_stop, read_ahead, stopping_on
 
-from .analyst import Analyst
-from .pipeline import Delivery, Pipeline
+from .analysis import Analysis
+from .pipeline import Pipeline, QueuedFrame
 
 _RETRY_INTERVAL = 0.5  # seconds
-_HOPELESSLY_LATE = 0.25  # seconds behind at which the clock is reset rather than caught up with
+_MAX_LAG = 0.25  # seconds behind at which the clock is reset rather than caught up with
 
 
 class Player(ABC):
@@ -70,14 +71,14 @@ class CameraPlayer(Player):
                 self.pipeline.closed.wait(_RETRY_INTERVAL)
 
     def _stream(self) -> None:
-        analyst = Analyst()
+        analysis = Analysis()
         with closing(self.pipeline.source.frames()) as frames:
             for frame in takewhile(lambda _: self.is_playing, frames):
                 check_stop()
                 if frame.index == 0:
                     self.pipeline.report(None)
                 reading = perf_counter() - (frame.captured or perf_counter())
-                self.pipeline.deliver(Delivery(frame, analyst, frame.captured, reading))
+                self.pipeline.deliver(QueuedFrame(frame, analysis, frame.captured, reading))
 
 
 class FilePlayer(Player):
@@ -86,7 +87,7 @@ class FilePlayer(Player):
     def __init__(self, pipeline: Pipeline, playing: bool) -> None:
         self._steps = 0
         self._goes_back = self._has_ended = False
-        self._moved = threading.Event()  # set to abandon the present stretch
+        self._moved = threading.Event()  # set by a seek, to stop reading from the old position
         super().__init__(pipeline, playing)
         pipeline.spawn("scan", self._scan)
 
@@ -115,7 +116,7 @@ class FilePlayer(Player):
         super()._interrupt()
 
     def _scan(self) -> None:
-        with suppress(SourceError):  # the reader meets the same trouble, and reports it
+        with suppress(SourceError):  # the reader gets the same error, and reports it
             self.pipeline.times = self.pipeline.source.times()
             self.pipeline.notify()
 
@@ -131,31 +132,31 @@ class FilePlayer(Player):
                 continue
             except Exception as error:
                 self.pipeline.report(error)
-            self._has_ended = True  # a lone still, or trouble: playing starts again from the top
+            self._has_ended = True  # after a lone still or an error, Play starts from frame 0
             self.play(False)
             self._moved.wait()
 
     def _play_from(self, index: int) -> None:
         self.pipeline.report(None)
-        with closing(read_ahead(self._laps(index), 3)) as frames:
+        with closing(read_ahead(self._looped_frames(index), 3)) as frames:
             # Not abandoned for a later seek, or dragging the timeline would show nothing.
             last, reading = next(frames, (None, 0.0))
             if last is None:
                 return
             if last.index != index and self._pass_bad_file(index, last.index):
                 raise Cancelled
-            analyst = Analyst()
-            self.pipeline.deliver_and_wait(Delivery(last, analyst, None, reading))
+            analysis = Analysis()
+            self.pipeline.deliver_and_wait(QueuedFrame(last, analysis, None, reading))
             with stopping_on(self._moved):
                 if self.pipeline.source.warm_up_start(last.index) < last.index:
-                    analyst = self._warmed_up(last)
-                    self.pipeline.deliver_and_wait(Delivery(last, analyst, None, reading))
+                    analysis = self._warmed_up(last)
+                    self.pipeline.deliver_and_wait(QueuedFrame(last, analysis, None, reading))
                 due = perf_counter()
                 for frame, reading in frames:
                     wraps = frame.index <= last.index
-                    analyst = Analyst() if wraps else analyst
+                    analysis = Analysis() if wraps else analysis
                     gap = frame.time - last.time if frame.time > last.time else last.duration
-                    due = self._present(Delivery(frame, analyst, due + gap, reading), wraps)
+                    due = self._present(QueuedFrame(frame, analysis, due + gap, reading), wraps)
                     last = frame
 
     def _pass_bad_file(self, asked: int, found: int) -> bool:
@@ -165,8 +166,8 @@ class FilePlayer(Player):
                 self.position = asked - 1 if self._goes_back and asked else found
             return self.position != found
 
-    def _laps(self, index: int) -> Generator[tuple[Frame, float], None, None]:
-        """The frames round and round, each with the time it took to read."""
+    def _looped_frames(self, index: int) -> Generator[tuple[Frame, float], None, None]:
+        """The frames in an endless loop, each with the time it took to read."""
         while True:
             began, count = perf_counter(), 0
             with closing(self.pipeline.source.frames(index)) as frames:
@@ -178,36 +179,36 @@ class FilePlayer(Player):
                 return
             index = 0
 
-    def _warmed_up(self, frame: Frame) -> Analyst:
-        source, analyst = self.pipeline.source, Analyst()
+    def _warmed_up(self, frame: Frame) -> Analysis:
+        source, analysis = self.pipeline.source, Analysis()
         with closing(source.frames(source.warm_up_start(frame.index))) as frames:
             for earlier in takewhile(lambda earlier: earlier.index < frame.index, frames):
                 check_stop()
-                analyst.remember(earlier, self.pipeline.request)
-        return analyst
+                analysis.analyse(earlier, replace(self.pipeline.request, stages=False))
+        return analysis
 
-    def _present(self, delivery: Delivery, wraps: bool) -> float:
+    def _present(self, queued: QueuedFrame, wraps: bool) -> float:
         """Deliver the frame when its turn comes, and return the time to count the next from."""
-        due = delivery.due or 0.0
+        due = queued.due or 0.0
         with self._changed:
             self._changed.wait_for(
                 lambda: not self.is_playing or self._moved.is_set(), due - perf_counter()
             )
             if wraps and not self.loops:
                 self.play(False)
-            is_on_cue = self.is_playing
+            is_on_time = self.is_playing
             while not (self.is_playing or self._moved.is_set() or (self._steps and not wraps)):
                 self._steps = 0
                 self._changed.wait()
             check_stop()
             self._steps = 0 if self.is_playing else self._steps - 1
-            self.position = delivery.frame.index
-        if not is_on_cue:
-            self.pipeline.deliver_and_wait(delivery._replace(due=None))
+            self.position = queued.frame.index
+        if not is_on_time:
+            self.pipeline.deliver_and_wait(queued._replace(due=None))
             return perf_counter()
-        self.pipeline.deliver(delivery)
+        self.pipeline.deliver(queued)
         behind = perf_counter() - due
-        if behind > _HOPELESSLY_LATE:
+        if behind > _MAX_LAG:
             self.pipeline.dropped["reading"] += round(behind * self.pipeline.source.rate)
             return perf_counter()
         return due
@@ -215,6 +216,6 @@ class FilePlayer(Player):
 
 def start_player(pipeline: Pipeline) -> Player:
     """Start feeding `pipeline`. Stills wait on their first picture."""
-    if pipeline.source.kind == "camera":
+    if pipeline.source.is_live:
         return CameraPlayer(pipeline, True)
-    return FilePlayer(pipeline, pipeline.source.kind == "video")
+    return FilePlayer(pipeline, pipeline.source.is_timed)

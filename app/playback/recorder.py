@@ -19,7 +19,7 @@ class Recorder:
 
     def __init__(self, path: Path, rate: float, notify: Callable[[], None]) -> None:
         self.path = path
-        self.trouble = ""  # why it stopped by itself
+        self.error = ""  # why it stopped by itself
         self._writer, self._notify = VideoWriter(path, rate), notify
         self._waiting: queue.Queue[tuple[Bytes | None, float]] = queue.Queue()
         self._thread = threading.Thread(target=self._encode, name="jsal-recorder")
@@ -44,5 +44,5 @@ class Recorder:
                     self._writer.write(as_picture(pixels), time, end - time)
                     pixels, time = following, end
         except JsalError as error:
-            self.trouble = str(error)
+            self.error = str(error)
             self._notify()

@@ -14,19 +14,22 @@ _DARKEST_LABEL = 48  # palettes use 64 and up; JPEG's ringing stays below
 _GREY_SPREAD = 24
 
 
-def read_mask(mark: Path | Box, size: Size) -> Mask:
+def read_mask(annotation: Path | Box, size: Size) -> Mask:
     """The truth for a picture of `size`, from a drawn box or a file.
 
     Grey files are cut at half of white. In files of labels (0/1, palette, colour) every label
     but black counts.
     """
-    if isinstance(mark, Box):
+    if isinstance(annotation, Box):
         mask = np.zeros(size[::-1], bool)
-        mask[mark.y : mark.y + mark.height, mark.x : mark.x + mark.width] = True
+        mask[
+            annotation.y : annotation.y + annotation.height,
+            annotation.x : annotation.x + annotation.width,
+        ] = True
         return mask
-    with open_picture(mark) as image:
+    with open_picture(annotation) as image:
         ImageOps.exif_transpose(image, in_place=True)
-        _check(mark, image.size, size)
+        _check(annotation, image.size, size)
         if image.mode in {"1", "L", "F"} or image.mode.startswith("I"):
             return _from_grey(np.asarray(image))
         *colours, alpha = (np.asarray(band) for band in image.convert("RGBA").split())

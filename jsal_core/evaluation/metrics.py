@@ -49,6 +49,6 @@ def bounding_box(mask: Mask) -> Box:
     return Box(*cv2.boundingRect(mask.view(np.uint8)))
 
 
-def share_inside(crop: Box, truth: Mask) -> float:
+def fraction_inside(crop: Box, truth: Mask) -> float:
     inside = truth[crop.y : crop.y + crop.height, crop.x : crop.x + crop.width]
     return float(np.count_nonzero(inside) / np.count_nonzero(truth))

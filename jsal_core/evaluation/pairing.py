@@ -43,7 +43,7 @@ class DataSet:
     @classmethod
     def of(cls, source: Source, truth: Mapping[int, Path | Box]) -> "DataSet":
         """A video as one case; stills as a case each."""
-        if source.kind != "stills":
+        if source.is_timed:
             return cls([Case(source, truth)])
         files = source.files
         return cls([Case(Stills(str(files[i]), [files[i]]), {0: truth[i]}) for i in sorted(truth)])
@@ -66,15 +66,15 @@ def open_data_set(
     return DataSet(cases, problems)
 
 
-def pair_frames(source: Source, marks: Path, problems: list[str]) -> dict[int, Path]:
-    """The file in `marks` for each frame index: by stem for pictures, by number for a video."""
-    files = list_folder(marks) if marks.is_dir() else [marks]
+def pair_frames(source: Source, where: Path, problems: list[str]) -> dict[int, Path]:
+    """The file in `where` for each frame index: by stem for pictures, by number for a video."""
+    files = list_folder(where) if where.is_dir() else [where]
     if isinstance(source, Stills):
-        if len(source.files) == 1 and not marks.is_dir():
-            return {0: marks}
+        if len(source.files) == 1 and not where.is_dir():
+            return {0: where}
         if len(source.files) == 1:  # one picture out of a set
             files = [file for file in files if _stem(file) == _stem(source.files[0])]
-        pairs = _by_stem(source.files, files, marks, problems, every=source.kind == "stills")
+        pairs = _by_stem(source.files, files, where, problems, every=not source.is_timed)
         return {index: pairs[file] for index, file in enumerate(source.files) if file in pairs}
     count = len(source.times())
     if len(files) == count:  # one a frame, whichever number they start from
@@ -93,13 +93,13 @@ def _cases(
     source: Source, masks: Path, predictions: Path | None, problems: list[str]
 ) -> list[Case]:
     truth = pair_frames(source, masks, problems)
-    if source.kind != "stills" and 0 < len(truth) < len(source.times()):
+    if source.is_timed and 0 < len(truth) < len(source.times()):
         missing = len(source.times()) - len(truth)
         problems.append(f"{source.name}: {missing} frames have no mask in {masks}")
     if predictions is None:
         return DataSet.of(source, truth).cases if truth else []
     maps = pair_frames(source, predictions, problems)
-    if source.kind == "stills":
+    if not source.is_timed:
         both = sorted(truth.keys() & maps.keys())
         cases = DataSet.of(source, {index: truth[index] for index in both}).cases
         return [replace(c, predictions={0: maps[i]}) for i, c in zip(both, cases, strict=True)]
@@ -124,12 +124,16 @@ def _sequences(
 
 
 def _by_stem(
-    files: Sequence[Path], marks: Sequence[Path], where: Path, problems: list[str], every: bool
+    files: Sequence[Path],
+    annotations: Sequence[Path],
+    where: Path,
+    problems: list[str],
+    every: bool,
 ) -> dict[Path, Path]:
-    """Each file's one mark. Marks left over are problems; with `every`, so are files."""
+    """Each file's one annotation. Spare ones are problems; with `every`, so are files."""
     candidates = defaultdict(list)
-    for mark in marks:
-        candidates[_stem(mark)].append(mark)
+    for annotation in annotations:
+        candidates[_stem(annotation)].append(annotation)
     pairs = {}
     for file in files:
         # Stills with one stem are told apart by their whole names, as `jsal run` writes them.
@@ -141,7 +145,11 @@ def _by_stem(
         elif every:
             problems.append(f"{file}: nothing with its stem in {where}")
     known = {name for file in files for name in (_stem(file), file.name.casefold())}
-    problems += [f"{mark}: no picture with its stem" for mark in marks if _stem(mark) not in known]
+    problems += [
+        f"{annotation}: no picture with its stem"
+        for annotation in annotations
+        if _stem(annotation) not in known
+    ]
     return pairs
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from ..runtime.files import write_whole
+from ..runtime.files import write_atomically
 from .scoring import TITLES, Scores
 
 
@@ -31,4 +31,4 @@ def save_plot(path: Path, results: Sequence[Scores], labels: Sequence[str]) -> N
         panel.grid(alpha=0.3)
     content = io.BytesIO()
     figure.savefig(content, format=path.suffix[1:].lower())
-    write_whole(path, content.getvalue())
+    write_atomically(path, content.getvalue())

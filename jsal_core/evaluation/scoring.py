@@ -21,7 +21,7 @@ from ..runtime.processes import map_files
 from ..runtime.threads import CORES, check_stop, parallel_map
 from ..settings import Settings, Value
 from .masks import read_map, read_mask
-from .metrics import bounding_box, f_measure, mask_iou, score_map, share_inside
+from .metrics import bounding_box, f_measure, fraction_inside, mask_iou, score_map
 from .pairing import Case, DataSet
 from .predictions import result_of_map
 
@@ -80,7 +80,7 @@ def evaluate(
     def on_frame() -> None:
         on_progress(next(done), frame_count)
 
-    are_stills = all(case.source.kind == "stills" for case in data.cases)
+    are_stills = all(not case.source.is_timed for case in data.cases)
     if are_stills:
         files = [case.source.files[0] for case in data.cases]
         outcomes = map_files(partial(_score_case, aspect, None), tasks, files)
@@ -116,14 +116,14 @@ class _Means:
         return {name: total / self.counts[name] for name, total in self._sums.items()}
 
 
-class _Trial:
+class _CaseRun:
     """One candidate's pass through one case."""
 
     def __init__(self, case: Case, settings: Settings, aspect: Fraction) -> None:
-        self._predictions, self._is_video = case.predictions, case.source.kind == "video"
+        self._predictions, self._is_video = case.predictions, case.source.is_timed
         self._locator = Locator(settings)
         self._crops: LookAhead[Mask | None] = LookAhead(Reframer(aspect, even=True))
-        self._tally = _Means()
+        self._means = _Means()
         self._main_id: int | None = None
         self._id_changes = 0
 
@@ -132,7 +132,7 @@ class _Trial:
             load_kernels(self._locator.settings.method, self._is_video)  # off the clock
             began = perf_counter()
             result = self._locator.update(frame.image, frame.time, copy=False)
-            self._tally.add(ms_per_frame=1000 * (perf_counter() - began))
+            self._means.add(ms_per_frame=1000 * (perf_counter() - began))
         elif frame.index in self._predictions:
             saliency = read_map(self._predictions[frame.index], size_of(frame.image))
             result = result_of_map(saliency, self._locator.settings, starts_shot=frame.index == 0)
@@ -146,19 +146,19 @@ class _Trial:
                 self._main_id = result.objects[0].id
         if truth is not None:
             is_located = result.box is not None and result.box.iou(bounding_box(truth)) > 0.5
-            self._tally.add(**vars(score_map(result.saliency, truth)))
-            self._tally.add(j=mask_iou(result.mask, truth), corloc=float(is_located))
+            self._means.add(**vars(score_map(result.saliency, truth)))
+            self._means.add(j=mask_iou(result.mask, truth), corloc=float(is_located))
 
     def finish(self) -> dict[str, Any]:
         self._add_crops(self._crops.finish())
         if self._is_video and self._predictions is None:
-            self._tally.add(id_changes=self._id_changes)
-        return self._tally.means()
+            self._means.add(id_changes=self._id_changes)
+        return self._means.means()
 
     def _add_crops(self, crops: list[tuple[Mask | None, Box]]) -> None:
         for truth, crop in crops:
             if truth is not None:
-                self._tally.add(kept=share_inside(crop, truth))
+                self._means.add(kept=fraction_inside(crop, truth))
 
 
 def _score_case(
@@ -166,23 +166,23 @@ def _score_case(
 ) -> dict[int, dict[str, Any]] | SourceError:
     """Each candidate's means over the case's frames."""
     case, candidates = task
-    trials = {place: _Trial(case, settings, aspect) for place, settings in candidates.items()}
+    runs = {place: _CaseRun(case, settings, aspect) for place, settings in candidates.items()}
     last = max(case.truth)
     try:
         with closing(case.source.frames()) as frames:
             for frame in frames:
-                mark = case.truth.get(frame.index)
-                truth = None if mark is None else read_mask(mark, size_of(frame.image))
-                for trial in trials.values():
+                annotation = case.truth.get(frame.index)
+                truth = None if annotation is None else read_mask(annotation, size_of(frame.image))
+                for run in runs.values():
                     check_stop()
-                    trial.see(frame, truth)
+                    run.see(frame, truth)
                 if on_frame:
                     on_frame()
                 if frame.index >= last:
                     break
     except SourceError as error:
         return error
-    return {place: trial.finish() for place, trial in trials.items()}
+    return {place: run.finish() for place, run in runs.items()}
 
 
 def _scores(settings: Settings, total: _Means) -> Scores:

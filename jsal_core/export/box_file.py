@@ -14,7 +14,7 @@ from ..runtime.files import writing
 
 COLUMNS = ("source", "frame", "time", "id", "x", "y", "width", "height", "score")
 STANDARD_OUTPUT = Path("-")
-_FORMULA_MARKS = tuple("=+-@\t\r")
+_FORMULA_PREFIXES = tuple("=+-@\t\r")
 
 Entry = tuple[int | None, Box, float | None]  # id, box, score
 
@@ -32,7 +32,7 @@ class BoxFile:
             self._append(_csv_lines([COLUMNS]))
 
     def write(self, source: str, index: int, time: float, entries: Sequence[Entry]) -> None:
-        if self._is_csv and source.lstrip(" ").startswith(_FORMULA_MARKS):
+        if self._is_csv and source.lstrip(" ").startswith(_FORMULA_PREFIXES):
             source = f"./{source}"  # the same file, but a spreadsheet will not run it
         where = (source, index, round(time, 6))
         rows: list[Sequence[object]] = [

@@ -40,13 +40,13 @@ class Destinations:
         self._files.append(path)
         return path
 
-    def folder(self, path: Path, source: Source, suffix: str | None = ".png") -> "Namer":
+    def folder(self, path: Path, source: Source, suffix: str | None = ".png") -> "FrameFiles":
         """A folder with a picture a frame. Without `suffix`, JPEG stills stay JPEG."""
         real = Path(os.path.realpath(path))
         with writing(path):
             if real.exists() and not real.is_dir():
                 raise OutputError(f"{path}: is a file, and a folder is needed")
-            if source.kind == "stills":
+            if not source.is_timed:
                 names = _still_names(source.files, suffix)
                 taken: Iterable[str] = names
             else:
@@ -56,7 +56,7 @@ class Destinations:
             for name in sorted(taken):
                 self._claim(real / name, path / name)
         self._folders.append(path)
-        return Namer(path, names)
+        return FrameFiles(path, names)
 
     def prepare(self) -> None:
         """Make the folders, and see that everything can be written."""
@@ -91,7 +91,7 @@ class Destinations:
         return {_identity(file) for file in self._input_files if file.exists()}
 
 
-class Namer:
+class FrameFiles:
     """The file in a folder for each frame index."""
 
     def __init__(self, folder: Path, names: Sequence[str] | None) -> None:

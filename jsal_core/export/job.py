@@ -4,10 +4,28 @@ import os
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 from ..box import Box
 from ..rendering.style import DEFAULT_ASPECT, Style, parse_aspect
 from ..settings import Settings
+
+
+class Output(NamedTuple):
+    """One kind of output, as the command line and the window's menu offer it."""
+
+    title: str
+    metavar: str  # FILE, DIR, or PATH for whichever suits the source
+    help: str
+
+
+OUTPUTS = {
+    "boxes": Output("Boxes", "FILE", ".csv or .jsonl; - for standard output."),
+    "overlay": Output("Overlay", "PATH", "An .mp4 for video; a picture or a folder for stills."),
+    "crop": Output("Reframed", "PATH", "The reframed video or stills; a .csv gets its boxes."),
+    "maps": Output("Maps", "DIR", "A saliency PNG for each frame."),
+    "masks": Output("Masks", "DIR", "A PNG of the main object for each frame."),
+}
 
 
 @dataclass(frozen=True, kw_only=True)

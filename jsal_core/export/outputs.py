@@ -18,13 +18,13 @@ from ..rendering.viewport import Viewport
 from ..rendering.views import white_on_black
 from ..result import Result, SalientObject
 from .box_file import STANDARD_OUTPUT, BoxFile, Entry
-from .destinations import Destinations, Namer
+from .destinations import Destinations, FrameFiles
 from .job import Job
 
 _BOX_SUFFIXES = (".csv", ".jsonl")
 
 
-class Findings(NamedTuple):
+class FrameRecord(NamedTuple):
     """All that the rows of one frame need. Small, so that it can pass between processes."""
 
     source: str
@@ -40,31 +40,31 @@ class Analysed(NamedTuple):
     crop: Box
 
     @property
-    def findings(self) -> Findings:
+    def record(self) -> FrameRecord:
         frame = self.frame
-        return Findings(frame.source, frame.index, frame.time, self.result.objects, self.crop)
+        return FrameRecord(frame.source, frame.index, frame.time, self.result.objects, self.crop)
 
 
 Paint = Callable[[Analysed], Picture]
 
 
-class Table:
+class BoxOutput:
     """A box file, made at its first frame so that a job that fails early destroys nothing."""
 
-    def __init__(self, path: Path, entries: Callable[[Findings], list[Entry]]) -> None:
+    def __init__(self, path: Path, entries: Callable[[FrameRecord], list[Entry]]) -> None:
         self._path, self._entries = path, entries
         self._file: BoxFile | None = None
 
-    def write(self, findings: Findings) -> None:
+    def write(self, record: FrameRecord) -> None:
         self._file = self._file or BoxFile(self._path)
-        self._file.write(findings.source, findings.frame, findings.time, self._entries(findings))
+        self._file.write(record.source, record.frame, record.time, self._entries(record))
 
     def close(self) -> None:
         if self._file:
             self._file.close()
 
 
-class Video:
+class VideoOutput:
     def __init__(self, path: Path, source: Source, paint: Paint) -> None:
         from ..media.video_writer import VideoWriter  # stills do without loading FFmpeg
 
@@ -78,10 +78,10 @@ class Video:
         self._writer.close()
 
 
-class Pictures(NamedTuple):
+class PictureOutput(NamedTuple):
     """A file a frame, written in any order, by any thread or process."""
 
-    name: Namer
+    name: FrameFiles
     paint: Paint
 
     def write(self, analysed: Analysed) -> None:
@@ -90,40 +90,40 @@ class Pictures(NamedTuple):
 
 @dataclass
 class Outputs:
-    tables: list[Table] = field(default_factory=list)
-    videos: list[Video] = field(default_factory=list)
-    pictures: list[Pictures] = field(default_factory=list)
+    tables: list[BoxOutput] = field(default_factory=list)
+    videos: list[VideoOutput] = field(default_factory=list)
+    pictures: list[PictureOutput] = field(default_factory=list)
 
 
 def plan_outputs(job: Job, source: Source) -> Outputs:
     """The job's outputs, every one known to be writable and to destroy nothing."""
     destinations, outputs = Destinations(source.files, job.overwrite), Outputs()
 
-    def add_table(path: Path, entries: Callable[[Findings], list[Entry]]) -> None:
+    def add_table(path: Path, entries: Callable[[FrameRecord], list[Entry]]) -> None:
         checked = path if path == STANDARD_OUTPUT else destinations.file(path, _BOX_SUFFIXES)
-        outputs.tables.append(Table(checked, entries))
+        outputs.tables.append(BoxOutput(checked, entries))
 
     def add_folder(path: Path, paint: Paint, suffix: str | None = ".png") -> None:
-        outputs.pictures.append(Pictures(destinations.folder(path, source, suffix), paint))
+        outputs.pictures.append(PictureOutput(destinations.folder(path, source, suffix), paint))
 
-    def add_footage(path: Path, paint: Paint) -> None:
+    def add_like_source(path: Path, paint: Paint) -> None:
         """Of the source's own kind: a video, a picture or a folder."""
-        if source.kind != "stills":
-            outputs.videos.append(Video(destinations.file(path, (".mp4",)), source, paint))
+        if source.is_timed:
+            outputs.videos.append(VideoOutput(destinations.file(path, (".mp4",)), source, paint))
         elif path.is_dir() or not re.fullmatch(r"\.[a-zA-Z]\w{2,3}", path.suffix):
             add_folder(path, paint, None)
         elif len(source.files) == 1:
             destinations.file(path, WRITABLE_SUFFIXES)
-            outputs.pictures.append(Pictures(Namer(path.parent, [path.name]), paint))
+            outputs.pictures.append(PictureOutput(FrameFiles(path.parent, [path.name]), paint))
         else:
             raise OutputError(f"{path}: name a folder for these pictures, or use --fps for a video")
 
     if job.overlay:
-        add_footage(job.overlay, partial(_overlay, job.style))
+        add_like_source(job.overlay, partial(_overlay, job.style))
     if job.crop and job.crop.suffix.lower() in _BOX_SUFFIXES:
         add_table(job.crop, _crop_entry)
     elif job.crop:
-        add_footage(job.crop, _cropped)
+        add_like_source(job.crop, _cropped)
     if job.maps:
         add_folder(job.maps, _map)
     if job.masks:
@@ -134,13 +134,13 @@ def plan_outputs(job: Job, source: Source) -> Outputs:
     return outputs
 
 
-def _object_entries(findings: Findings) -> list[Entry]:
-    return [(found.id, found.box, found.score) for found in findings.objects]
+def _object_entries(record: FrameRecord) -> list[Entry]:
+    return [(found.id, found.box, found.score) for found in record.objects]
 
 
-def _crop_entry(findings: Findings) -> list[Entry]:
-    main = next(iter(findings.objects), None)
-    return [(main.id, findings.crop, main.score) if main else (None, findings.crop, None)]
+def _crop_entry(record: FrameRecord) -> list[Entry]:
+    main = next(iter(record.objects), None)
+    return [(main.id, record.crop, main.score) if main else (None, record.crop, None)]
 
 
 def _overlay(style: Style, analysed: Analysed) -> Picture:

@@ -17,10 +17,10 @@ from ..result import Result
 from ..runtime.processes import map_files
 from ..runtime.threads import check_stop, parallel_map, read_ahead
 from .job import Job
-from .outputs import Analysed, Findings, Outputs, Pictures, plan_outputs
+from .outputs import Analysed, FrameRecord, Outputs, PictureOutput, plan_outputs
 
-Note = Callable[[Exception], None]  # takes a problem that does not end the job
-Done = Generator[Findings, None, None]
+OnProblem = Callable[[Exception], None]  # takes a problem that does not end the job
+Records = Generator[FrameRecord, None, None]
 
 
 @dataclass
@@ -32,6 +32,7 @@ class Progress:
     last: str = ""  # the last frame written, in words
     problems: list[str] = field(default_factory=list)  # one line each
     cancelled: bool = False
+    is_live: bool = False  # the source has no end, so cancelling is how the job is meant to stop
 
     @property
     def reached(self) -> str:
@@ -44,20 +45,20 @@ def export(
 ) -> Progress:
     """Do `job`. What is written is valid however it ends.
 
-    Raises `JsalError` if it cannot start. Trouble after that is listed in `problems`. To be
+    Raises `JsalError` if it cannot start. A later failure is listed in `problems`. To be
     able to cancel it, call it within `threads.stopping_on`.
     """
     progress = Progress()
 
-    def note(error: Exception) -> None:
+    def on_problem(error: Exception) -> None:
         progress.problems.append(str(error))
 
-    source = open_source(job.source, fps=job.fps, resolution=job.resolution, on_bad_file=note)
-    if source.kind == "stills" and (job.start or job.end is not None):
+    source = open_source(job.source, fps=job.fps, resolution=job.resolution, on_bad_file=on_problem)
+    if not source.is_timed and (job.start or job.end is not None):
         raise SourceError(f"{source.name}: stills have no times; read a folder as video with --fps")
     source.ask_permission()
     outputs = plan_outputs(job, source)
-    progress.total = _expected_frames(job, source)
+    progress.total, progress.is_live = _expected_frames(job, source), source.is_live
     has_met_followed = False
     try:
         with ExitStack() as stack:
@@ -65,13 +66,13 @@ def export(
                 job = replace(job, follow=_id_of(*job.follow_from, job, source))
             for table in outputs.tables:
                 stack.callback(table.close)
-            do = _do_stills if source.kind == "stills" else _do_video
-            for findings in stack.enter_context(closing(do(job, source, outputs, note))):
+            do = _do_video if source.is_timed else _do_stills
+            for record in stack.enter_context(closing(do(job, source, outputs, on_problem))):
                 for table in outputs.tables:
-                    table.write(findings)
-                has_met_followed |= any(found.id == job.follow for found in findings.objects)
+                    table.write(record)
+                has_met_followed |= any(found.id == job.follow for found in record.objects)
                 progress.written += 1
-                progress.last = _describe(findings, source)
+                progress.last = _describe(record, source)
                 on_progress(progress)
                 check_stop()
     except Cancelled:
@@ -80,26 +81,26 @@ def export(
         progress.problems.append(f"{error}; {progress.reached}")
     if not progress.problems and not progress.cancelled:
         if not progress.written:
-            note(SourceError(f"{source.name}: no frames from {job.start:g} s on"))
+            on_problem(SourceError(f"{source.name}: no frames from {job.start:g} s on"))
         elif job.follow is not None and not has_met_followed:
-            note(SourceError(f"{source.name}: no object ever had the id {job.follow}"))
+            on_problem(SourceError(f"{source.name}: no object ever had the id {job.follow}"))
     return progress
 
 
-def _do_stills(job: Job, source: Source, outputs: Outputs, note: Note) -> Done:
+def _do_stills(job: Job, source: Source, outputs: Outputs, on_problem: OnProblem) -> Records:
     """Write each still's pictures, and yield what was found, in order."""
     work = partial(_do_still, job, outputs.pictures)
     with closing(map_files(work, list(enumerate(source.files)), source.files)) as outcomes:
         for outcome in outcomes:
             if isinstance(outcome, SourceError):
-                note(outcome)
+                on_problem(outcome)
             else:
                 yield outcome
 
 
 def _do_still(
-    job: Job, pictures: list[Pictures], still: tuple[int, Path]
-) -> Findings | SourceError:
+    job: Job, pictures: list[PictureOutput], still: tuple[int, Path]
+) -> FrameRecord | SourceError:
     index, file = still
     try:
         frame = Frame(read_picture(file), str(file), index, 0.0)
@@ -107,15 +108,15 @@ def _do_still(
         return error
     result = _locator(job).update(frame.image, frame.time, copy=False)
     crop = Reframer(job.aspect).update(result, 0) if job.crop else Box(0, 0, *result.size)
-    return _write_pictures(pictures, Analysed(frame, result, crop)).findings
+    return _write_pictures(pictures, Analysed(frame, result, crop)).record
 
 
-def _do_video(job: Job, source: Source, outputs: Outputs, note: Note) -> Done:
+def _do_video(job: Job, source: Source, outputs: Outputs, on_problem: OnProblem) -> Records:
     """Write each frame's pictures and video, and yield what was found."""
     with ExitStack() as stack:
         for video in outputs.videos:
             stack.callback(video.close)
-        frames = stack.enter_context(closing(_tracked(job, source, note)))
+        frames = stack.enter_context(closing(_tracked(job, source, on_problem)))
         if outputs.videos:  # analyse on another thread, so that this one can encode
             frames = stack.enter_context(closing(read_ahead(frames, 1)))
         if outputs.pictures:
@@ -124,16 +125,16 @@ def _do_video(job: Job, source: Source, outputs: Outputs, note: Note) -> Done:
         for analysed in frames:
             for video in outputs.videos:
                 video.write(analysed)
-            yield analysed.findings
+            yield analysed.record
 
 
-def _write_pictures(pictures: list[Pictures], analysed: Analysed) -> Analysed:
+def _write_pictures(pictures: list[PictureOutput], analysed: Analysed) -> Analysed:
     for output in pictures:
         output.write(analysed)
     return analysed
 
 
-def _tracked(job: Job, source: Source, note: Note) -> Generator[Analysed, None, None]:
+def _tracked(job: Job, source: Source, on_problem: OnProblem) -> Generator[Analysed, None, None]:
     first = source.index_at(job.start)
     if first and first >= len(source.times()):
         return
@@ -145,8 +146,9 @@ def _tracked(job: Job, source: Source, note: Note) -> Generator[Analysed, None, 
         return [Analysed(*pair, crop) for pair, crop in cropped if pair[0].time >= start]
 
     frames = source.frames(source.warm_up_start(first))
-    is_live = source.kind == "camera"
-    with closing(read_ahead(frames, 1 if is_live else 2, newest_only=is_live)) as ahead:
+    with closing(
+        read_ahead(frames, 1 if source.is_live else 2, newest_only=source.is_live)
+    ) as ahead:
         try:
             for frame in ahead:
                 if job.end is not None and frame.time >= job.end - TIME_SLACK:
@@ -157,7 +159,7 @@ def _tracked(job: Job, source: Source, note: Note) -> Generator[Analysed, None, 
                 else:
                     yield from chosen([((frame, result), Box(0, 0, *result.size))])
         except SourceError as error:
-            note(error)
+            on_problem(error)
     yield from chosen(crops.finish())
 
 
@@ -182,12 +184,11 @@ def _id_of(index: int, box: Box, job: Job, source: Source) -> int | None:
 
 
 def _expected_frames(job: Job, source: Source) -> int | None:
-    if source.kind == "stills":
+    if not source.is_timed:
         return len(source.files)
     ends = [end for end in (job.end, source.duration) if end is not None]
     return max(1, round((min(ends) - job.start) * source.rate)) if ends else None
 
 
-def _describe(findings: Findings, source: Source) -> str:
-    is_still = source.kind == "stills"
-    return findings.source if is_still else f"frame {findings.frame} ({findings.time:.2f} s)"
+def _describe(record: FrameRecord, source: Source) -> str:
+    return f"frame {record.frame} ({record.time:.2f} s)" if source.is_timed else record.source

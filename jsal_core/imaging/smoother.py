@@ -9,14 +9,14 @@ from .arrays import Bytes, Floats, Picture, size_of
 f32 = np.float32
 
 STRENGTH = 100.0  # the paper's λ, in pixels of the guide
-EDGE_SCALE = 0.03  # its σ, as a share of the colour range
-_ROUND_SHARES = tuple(1.5 * 4 ** (3 - t) / 63 for t in (1, 2, 3))
+EDGE_SCALE = 0.03  # its σ, as a fraction of the colour range
+_ROUND_WEIGHTS = tuple(1.5 * 4 ** (3 - t) / 63 for t in (1, 2, 3))
 
 
 class Smoother:
     """Spreads values over a guide picture, but not across its edges.
 
-    The edge weights are computed once, so keep one for as many maps as share the guide.
+    The edge weights are computed once, so keep one for as many maps as weight the guide.
     """
 
     def __init__(self, guide: Picture, edge_scale: float = EDGE_SCALE) -> None:
@@ -34,12 +34,12 @@ class Smoother:
         values = cv2.resize(coarse, self._size)
         flipped = np.empty_like(self._across)
         scratch = np.empty(values.size, f32)
-        for share in _ROUND_SHARES:
+        for weight in _ROUND_WEIGHTS:
             # Columns are solved all at once, which vectorizes, so rows are turned into columns.
             cv2.transpose(values, flipped)
-            _solve_columns(flipped, self._across, f32(share * strength), scratch)
+            _solve_columns(flipped, self._across, f32(weight * strength), scratch)
             cv2.transpose(flipped, values)
-            _solve_columns(values, self._down, f32(share * strength), scratch)
+            _solve_columns(values, self._down, f32(weight * strength), scratch)
         return values
 
 
@@ -64,7 +64,7 @@ def _solve_columns(values: Floats, weights: Floats, strength: np.float32, scratc
     """Thomas's algorithm down every column, in place. `weights[y]` joins rows y and y + 1."""
     height, width = values.shape
     ratios = scratch.reshape(height, width)
-    carried = np.zeros(width, f32)  # the row above's share of the diagonal
+    carried = np.zeros(width, f32)  # the row above's fraction of the diagonal
     pulled = np.zeros(width, f32)  # and of the right-hand side
     for y in range(height):
         for x in range(width):

@@ -11,7 +11,7 @@ from .frame import Frame, Frames, Source
 from .stills import open_picture, to_bgr
 
 _FORMATS = {"GIF", "PNG", "WEBP", "AVIF"}  # in others, further frames are pages or previews
-_USUAL_DELAY = 0.1  # what browsers show for a frame that states none
+_DEFAULT_DELAY = 0.1  # what browsers show for a frame that states none
 
 
 def is_animation(image: Image.Image) -> bool:
@@ -20,8 +20,6 @@ def is_animation(image: Image.Image) -> bool:
 
 class Animation(Source):
     """An animated picture, played once."""
-
-    kind = "video"
 
     def __init__(self, path: Path) -> None:
         self.name, self.files = str(path), [path]
@@ -41,7 +39,7 @@ class Animation(Source):
         with open_picture(self.files[0]) as image:
             for index, page in enumerate(ImageSequence.Iterator(image)):
                 page.load()
-                delay = page.info.get("duration", 0) / 1000 or _USUAL_DELAY
+                delay = page.info.get("duration", 0) / 1000 or _DEFAULT_DELAY
                 if index >= start:
                     yield Frame(to_bgr(page), self.name, index, round(time, 6), delay)
                 time += delay

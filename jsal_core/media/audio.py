@@ -1,4 +1,4 @@
-"""Carrying a video's sound over into an MP4."""
+"""Copying or re-encoding a video's sound into an MP4."""
 
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,6 +1,5 @@
 """Cameras, through OpenCV."""
 
-import os
 import sys
 import time
 from itertools import count
@@ -15,8 +14,6 @@ from .frame import Frame, Frames, Source
 PREFIX = "camera:"
 # On Windows, DirectShow opens at once where Media Foundation takes seconds.
 _BACK_END = {"win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
-# Seconds that a read from a stalled camera blocks, and so that closing can take. OpenCV's is 10.
-os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "3")
 
 
 class CameraInfo(NamedTuple):
@@ -35,7 +32,7 @@ def list_cameras() -> list[CameraInfo]:
 class Camera(Source):
     """The camera with this number, or with these words in its name."""
 
-    kind = "camera"
+    is_live = True
 
     def __init__(self, which: str, resolution: Size | None = None) -> None:
         self.name = PREFIX + which

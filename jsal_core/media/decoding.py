@@ -68,7 +68,7 @@ class Decoder:
             self.close()
             raise
         self.stream.codec_context.thread_type = "AUTO"
-        # More than FFmpeg's own choice, which leaves cores idle while our threads take turns.
+        # More than FFmpeg's own choice, which leaves cores idle while our threads hold the GIL.
         self.stream.codec_context.thread_count = min(CORES + 3, _MOST_THREADS)
         self.time_base = Fraction(str(self.stream.time_base))
         codec, name = self.stream.codec_context, self.container.format.name
@@ -139,15 +139,15 @@ class Decoder:
         self._reached = 0.0
 
     def is_incomplete(self) -> bool:
-        """After reading to the end: whether there was damage, or less than the file promised."""
+        """After reading to the end: whether there was damage, or less than the header states."""
         name = self.container.format.name
         if self._is_broadcast:  # states no length, but comes in packets of fixed size
             return self._is_damaged or all((self.container.size or 0) % n for n in (188, 192, 204))
         if name == "asf":
             return self._is_damaged or _stated_asf_size(self._path) > (self.container.size or 0)
-        promised = 0.0
+        stated = 0.0
         if name.startswith("matroska"):
-            promised = (self.container.duration or 0) / av.time_base
+            stated = (self.container.duration or 0) / av.time_base
         elif name.startswith("mov"):
-            promised = float((self.stream.duration or 0) * self.time_base)
-        return self._is_damaged or promised - self._reached > 0.1 + 2 * self._longest_gap
+            stated = float((self.stream.duration or 0) * self.time_base)
+        return self._is_damaged or stated - self._reached > 0.1 + 2 * self._longest_gap

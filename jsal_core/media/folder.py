@@ -43,7 +43,7 @@ class Stills(Source):
         on_bad_file: Callable[[SourceError], None] | None = None,
     ) -> None:
         self.name, self.files = name, files
-        self.kind = "video" if fps else "stills"
+        self.is_timed = bool(fps)
         self.rate = fps or 1.0
         self._step = 1 / fps if fps else 0.0
         self.duration = len(files) / fps if fps else None

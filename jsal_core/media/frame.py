@@ -6,7 +6,7 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -14,7 +14,7 @@ from ..errors import SourceError
 
 MOST_PIXELS = 256_000_000
 TIME_SLACK = 0.0005  # box files round times to the millisecond
-WARM_UP = 1.0  # seconds analysed, unseen, before a frame that was jumped to
+WARM_UP = 1.0  # seconds analysed, but not shown, before a frame that was jumped to
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,8 @@ class Source(ABC):
     """Where frames come from. It holds nothing open, and any thread may read it."""
 
     name: str
-    kind: Literal["video", "stills", "camera"]
+    is_live = False  # its frames come when they come: it cannot seek, loop or be read twice
+    is_timed = True  # its frames follow each other in time; unrelated stills do not
     files: Sequence[Path] = ()
     rate: float = 30.0  # nominal frames a second
     duration: float | None = None  # seconds, as far as is known without reading it all
@@ -65,7 +66,7 @@ class Source(ABC):
 
     def warm_up_start(self, index: int) -> int:
         """Where to start analysing, so that frame `index` has a history."""
-        if self.kind != "video" or index == 0:
+        if not self.is_timed or index == 0:
             return index
         return self.index_at(self.times()[index] - WARM_UP)
 

@@ -19,7 +19,7 @@ from .hdr import HLG, PQ, tone_mapped
 _UNTAGGED = 2
 
 
-class Presenter:
+class FrameConverter:
     """Converts the frames of one stream. It keeps FFmpeg's set-up, so use it from one thread."""
 
     def __init__(self, name: str, pixel_aspect: float) -> None:

@@ -32,7 +32,7 @@ def read_frames(
     video, or a folder with a bad picture, raises it after yielding all that can be read.
     """
     opened = open_source(source, fps=fps, resolution=resolution)
-    if opened.kind == "camera":
+    if opened.is_live:
         opened.ask_permission()
         return read_ahead(opened.frames(), 1, newest_only=True)
     return opened.frames()
@@ -45,7 +45,7 @@ def open_source(
     resolution: Size | None = None,
     on_bad_file: Callable[[SourceError], None] | None = None,
 ) -> Source:
-    """Tell what `source` is. A `Path` is always a file, even one called demo."""
+    """The source that `source` names. A `Path` is always a file, even one called demo."""
     if fps is not None and not (isfinite(fps) and fps > 0 and Path(source).is_dir()):
         raise SourceError(f"{source}: fps must be above 0, and is only for a folder of pictures")
     if isinstance(source, str) and source.startswith(PREFIX):

@@ -2,6 +2,7 @@
 
 import io
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -9,17 +10,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import simplejpeg
 from PIL import ExifTags, Image, ImageCms, ImageStat, UnidentifiedImageError
 
 from ..errors import JsalError, OutputError, SourceError, reason
 from ..imaging.arrays import Picture, reoriented
-from ..runtime.files import write_whole
+from ..runtime.files import write_atomically
 from .frame import MOST_PIXELS, check_size, too_large
-
-# Pillow's own guard refuses a 200-megapixel phone photo.
-if Image.MAX_IMAGE_PIXELS is not None:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS)
 
 # Pillow knows more, but some of those run other programs (EPS) or are videos (MPEG).
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "WEBP", "TIFF", "AVIF", "HEIF", "JPEG2000")
@@ -37,6 +33,7 @@ _EXIF_TURNS = {  # transposed, then flipped across, then flipped down
     8: (True, False, True),
 }
 _HEIF_HEADER = 65536  # bytes
+_limit_lock = threading.Lock()
 WRITABLE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
 
 
@@ -52,11 +49,24 @@ def _register_heif() -> None:
 
 
 @contextmanager
+def _our_pixel_limit() -> Iterator[None]:
+    """Pillow refuses a 200-megapixel phone photo, and its limit can be set only globally."""
+    with _limit_lock:
+        before, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MOST_PIXELS
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = before
+
+
+@contextmanager
 def open_picture(path: Path) -> Iterator[Image.Image]:
     """The file, not yet decoded. Whatever goes wrong with it becomes one line that names it."""
     _register_heif()
     try:
-        with Image.open(path, formats=_FORMATS) as image:
+        with _our_pixel_limit():
+            image = Image.open(path, formats=_FORMATS)
+        with image:
             check_size(path, *image.size)
             yield image
     except JsalError:
@@ -73,23 +83,21 @@ def open_picture(path: Path) -> Iterator[Image.Image]:
 
 def read_picture(path: Path) -> Picture:
     with open_picture(path) as image:
-        picture = _decoded(image, path)
+        if image.width * image.height > (Image.MAX_IMAGE_PIXELS or MOST_PIXELS):
+            with _our_pixel_limit():  # TIFF checks the limit again as it loads
+                image.load()
+        picture = to_bgr(image)
         # Asked only now, since decoding a TIFF turns it and removes the tag.
         orientation = image.getexif().get(ExifTags.Base.Orientation)
         orientation = _unapplied_heif_orientation(image, path) or orientation
     return reoriented(picture, *_EXIF_TURNS[orientation]) if orientation in _EXIF_TURNS else picture
 
 
-def _decoded(image: Image.Image, path: Path) -> Picture:
-    if image.format in {"JPEG", "MPO"} and image.mode == "RGB":
-        # The same pixels without two copies. It refuses any flaw, and then Pillow is the judge.
-        with suppress(ValueError):
-            return simplejpeg.decode_jpeg(path.read_bytes(), "BGR")
-    return to_bgr(image)
-
-
 def _unapplied_heif_orientation(image: Image.Image, path: Path) -> int | None:
-    """libheif turns a picture by its irot and imir boxes, and ignores EXIF even if it has none."""
+    """libheif turns a picture by its irot and imir boxes, and ignores EXIF even if it has none.
+
+    It does not say whether it found those boxes, and without this check such a photo is sideways.
+    """
     orientation = image.info.get("original_orientation")
     if orientation:
         with path.open("rb") as file:
@@ -103,14 +111,14 @@ def to_bgr(image: Image.Image) -> Picture:
     if image.mode.startswith("I") or image.mode == "F":
         image = _eight_bit(image)
     elif image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
-        with suppress(ImageCms.PyCMSError):  # a broken profile is as good as none
+        with suppress(ImageCms.PyCMSError):  # a broken profile is ignored
             srgb = ImageCms.createProfile("sRGB")
             converted = ImageCms.profileToProfile(
                 image, io.BytesIO(profile), srgb, outputMode="RGB"
             )
             image = converted or image
     elif image.has_transparency_data:
-        image = _on_backdrop(image.convert("RGBA"))
+        image = _on_background(image.convert("RGBA"))
     if image.mode != "RGB":
         image = image.convert("RGB")
     return cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR)
@@ -122,13 +130,13 @@ def _eight_bit(image: Image.Image) -> Image.Image:
     return Image.fromarray(cv2.convertScaleAbs(levels.clip(0), alpha=255 / white))
 
 
-def _on_backdrop(image: Image.Image) -> Image.Image:
+def _on_background(image: Image.Image) -> Image.Image:
     """Over white, or over black if what is drawn is itself white and would vanish."""
     alpha = image.getchannel("A")
     is_white = ImageStat.Stat(image.convert("L"), alpha).mean[0] > 230
-    backdrop = Image.new("RGB", image.size, "black" if is_white else "white")
-    backdrop.paste(image, mask=alpha)
-    return backdrop
+    background = Image.new("RGB", image.size, "black" if is_white else "white")
+    background.paste(image, mask=alpha)
+    return background
 
 
 def write_picture(path: Path, image: Picture) -> None:
@@ -138,4 +146,4 @@ def write_picture(path: Path, image: Picture) -> None:
     done, encoded = cv2.imencode(path.suffix, image)
     if not done:
         raise OutputError(f"{path}: this format cannot hold a picture of that size; use .png")
-    write_whole(path, encoded.data)
+    write_atomically(path, encoded.data)

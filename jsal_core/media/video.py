@@ -14,15 +14,13 @@ from ..errors import SourceError, reason
 from ..runtime.threads import check_stop
 from .decoding import Decoder
 from .frame import Frame, Frames, Source
-from .presentation import Presenter, deinterlaced, orientation_of
+from .presentation import FrameConverter, deinterlaced, orientation_of
 
 _CONTEXT = 2  # frames decoded before a sought one, for the deinterlacer
 
 
 class VideoFile(Source):
     """Anything that FFmpeg decodes."""
-
-    kind = "video"
 
     def __init__(self, path: Path) -> None:
         self.name, self.files = str(path), [path]
@@ -59,18 +57,18 @@ class VideoFile(Source):
 
     def _frames(self, decoder: Decoder, start: int) -> Frames:
         first, decoded = self._seek(decoder, start - _CONTEXT) or (0, decoder.frames())
-        presenter = Presenter(self.name, self._pixel_aspect)
+        converter = FrameConverter(self.name, self._pixel_aspect)
         index = first - 1
         for frame, time in self._timed(deinterlaced(decoded, self.time_base)):
             index += 1
             if index >= start:
-                picture = presenter.picture(frame, self._orientation)
+                picture = converter.picture(frame, self._orientation)
                 yield Frame(picture, self.name, index, time, self._duration(frame))
         if decoder.is_incomplete():
             raise SourceError(f"{self.name}: truncated or damaged: {index + 1} frames were read")
 
     def _timed(self, frames: Iterator[av.VideoFrame]) -> Iterator[tuple[av.VideoFrame, float]]:
-        """Frames with strictly rising times, though stamps be missing or start over."""
+        """Frames with strictly rising times, even where stamps are missing or start over."""
         last, expected, shift = -np.inf, 0.0, 0.0
         for frame in frames:
             check_stop()
@@ -120,7 +118,7 @@ class VideoFile(Source):
         earlier = 0
         with suppress(av.FFmpegError):
             while True:
-                # Some formats land past the mark, so aim earlier until one does not.
+                # Some formats land past the target, so aim earlier until one does not.
                 target = max(wanted - int(earlier / self.time_base), self._first_stamp)
                 decoder.seek(target)
                 frames = dropwhile(lambda f: (f.pts or 0) < wanted, decoder.frames())

@@ -1,7 +1,6 @@
 """H.264 in MP4, written so that an interrupted file still plays."""
 
 import os
-import struct
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from fractions import Fraction
@@ -49,7 +48,7 @@ class VideoWriter:
         self._soundtrack: Soundtrack | None = None
         self._reformatter = VideoReformatter()
         self._held: av.Packet[Any] | None = None  # until the next one tells its duration
-        self._last_stamp, self._end = -1, 0.0
+        self._last_stamp, self._end, self._complete_size = -1, 0.0, 0
 
     def write(self, picture: Picture, time: float, duration: float) -> None:
         with self._reporting():
@@ -101,6 +100,7 @@ class VideoWriter:
             self._container.mux(self._held)
             if self._soundtrack:
                 self._soundtrack.write_until(float(stamp * self._time_base))
+            self._complete_size = self._path.stat().st_size  # fragments are flushed whole
         self._held = packet
 
     def _release(self) -> None:
@@ -118,10 +118,13 @@ class VideoWriter:
             with suppress(av.FFmpegError, OSError):
                 self._release()
             kept = ""
-            with suppress(OSError, SourceError):
-                _keep_whole_fragments(self._path)
-                with closing(Decoder(self._path)) as decoder:
-                    kept = f"; it holds {sum(1 for _ in decoder.packets())} frames"
+            with suppress(OSError):
+                os.truncate(self._path, self._complete_size)  # drops a half-written fragment
+                try:
+                    with closing(Decoder(self._path)) as decoder:
+                        kept = f"; it holds {sum(1 for _ in decoder.packets())} frames"
+                except SourceError:
+                    self._path.unlink()
             raise OutputError(f"{self._path}: cannot write: {reason(error)}{kept}") from error
 
 
@@ -136,22 +139,3 @@ def _fitted(picture: Picture, size: Size) -> Picture:
     across, down = size[0] - inner[0], size[1] - inner[1]
     bars = down // 2, down - down // 2, across // 2, across - across // 2
     return cv2.copyMakeBorder(resized(picture, inner), *bars, cv2.BORDER_CONSTANT)
-
-
-def _keep_whole_fragments(path: Path) -> None:
-    """Cut off the half-written end that a full disk leaves; remove a file with nothing to play."""
-    length, position, playable, is_indexed = path.stat().st_size, 0, 0, False
-    with path.open("rb") as file:
-        while len(header := file.read(8)) == 8:
-            size, kind = struct.unpack(">I4s", header)
-            position += size
-            if size < 8 or position > length:
-                break
-            is_indexed |= kind == b"moov"
-            if is_indexed and kind == b"mdat":
-                playable = position
-            file.seek(position)
-    if playable:
-        os.truncate(path, playable)
-    elif not is_indexed and path.is_file():
-        path.unlink()

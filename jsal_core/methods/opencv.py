@@ -7,11 +7,11 @@ import cv2
 
 from ..imaging.arrays import Bytes, Picture
 
-PEERS = {"spectral": "OpenCV spectral residual", "fine": "OpenCV fine-grained"}
+BASELINES = {"spectral": "OpenCV spectral residual", "fine": "OpenCV fine-grained"}
 
 
-def peer_saliency(name: str, picture: Picture) -> Bytes:
-    """The map of one of `PEERS`: uint8, at the picture's size."""
+def baseline_saliency(name: str, picture: Picture) -> Bytes:
+    """The map of one of `BASELINES`: uint8, at the picture's size."""
     module: Any = cv2.saliency
     create: Callable[[], Any] = {
         "spectral": module.StaticSaliencySpectralResidual_create,

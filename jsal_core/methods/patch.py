@@ -1,4 +1,4 @@
-"""JSAL-patch: what the border's principal components cannot rebuild (Lie, 2018, section 4.3)."""
+"""JSAL-patch: the reconstruction error from the border's principal components (Lie, 2018)."""
 
 import cv2
 import numpy as np

@@ -89,7 +89,7 @@ def _mean_distances(lab: Floats, zone: Floats, samples: int, seed: int, distance
     run = 512  # short enough to stay in the fastest cache
     drawn = np.empty(run, u32)
     other = np.empty((3, run), np.float32)
-    share = np.float32(1 / samples)
+    weight = np.float32(1 / samples)
     for start in range(0, distance.size, run):
         total = distance[start : start + run]
         light, green_red, blue_yellow = lab[0, start:], lab[1, start:], lab[2, start:]
@@ -102,4 +102,4 @@ def _mean_distances(lab: Floats, zone: Floats, samples: int, seed: int, distance
                 dl = light[i] - other[0, i]
                 da = green_red[i] - other[1, i]
                 db = blue_yellow[i] - other[2, i]
-                total[i] += share * np.sqrt(dl * dl + da * da + db * db)
+                total[i] += weight * np.sqrt(dl * dl + da * da + db * db)

@@ -1,4 +1,4 @@
-"""A record of the pipeline's intermediate pictures, kept only when someone is looking."""
+"""A record of the pipeline's intermediate pictures, kept only on request."""
 
 from typing import Any
 

@@ -12,7 +12,7 @@ from .viewport import Viewport
 # BGR. Cool colours, as the heat overlay takes the warm ones.
 _MAIN = (120, 240, 60)
 _OTHER = (255, 200, 120)
-_INK = (20, 20, 20)
+_TEXT = (20, 20, 20)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
@@ -39,7 +39,7 @@ def draw_objects(
 def _label(
     picture: Picture, text: str, corner: tuple[int, int], colour: tuple[int, ...], unit: float
 ) -> None:
-    """A tab standing on `corner`, or hanging from the picture's top if there is no room."""
+    """A label above `corner`, or at the picture's top if there is no room there."""
     (width, height), _ = cv2.getTextSize(text, _FONT, 0.5 * unit, 1)
     pad = round(4 * unit)
     if width > picture.shape[1] // 2:
@@ -49,4 +49,4 @@ def _label(
         picture, (left, top), (left + width + 2 * pad, top + height + 2 * pad), colour, -1
     )
     origin = (left + pad, top + pad + height)
-    cv2.putText(picture, text, origin, _FONT, 0.5 * unit, _INK, max(1, round(unit)), cv2.LINE_AA)
+    cv2.putText(picture, text, origin, _FONT, 0.5 * unit, _TEXT, max(1, round(unit)), cv2.LINE_AA)

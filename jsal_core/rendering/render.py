@@ -1,9 +1,11 @@
-"""Overlays and boxes, for the window and for export."""
+"""A result drawn on its picture: the view, and then the boxes."""
+
+from collections.abc import Sequence
 
 import cv2
 
 from ..errors import PictureError
-from ..imaging.arrays import Picture, as_picture, size_of
+from ..imaging.arrays import Bytes, Picture, as_picture, size_of
 from ..result import Result
 from .annotations import draw_objects
 from .style import Style
@@ -40,3 +42,8 @@ def draw(picture: Picture, result: Result, style: Style, viewport: Viewport) -> 
     if style.panes == 2:
         return cv2.hconcat([cv2.flip(shown, 1) if style.mirror else shown, drawn])
     return drawn
+
+
+def side_by_side_bgra(panes: Sequence[Picture]) -> Bytes:
+    """Pictures of one height as a single BGRA one, which a screen takes without converting."""
+    return cv2.cvtColor(cv2.hconcat(panes) if len(panes) > 1 else panes[0], cv2.COLOR_BGR2BGRA)

@@ -22,10 +22,10 @@ class Viewport:
     size: Size
 
     @classmethod
-    def of(cls, whole: Size, region: Box | None = None, room: Size | None = None) -> "Viewport":
-        """By default the whole picture at its own size; with `room`, as large as fits in it."""
+    def of(cls, whole: Size, region: Box | None = None, limit: Size | None = None) -> "Viewport":
+        """By default the whole picture at its own size; with `limit`, as large as fits in it."""
         region = region or Box(0, 0, *whole)
-        factor = min(room[0] / region.width, room[1] / region.height) if room else 1
+        factor = min(limit[0] / region.width, limit[1] / region.height) if limit else 1
         return cls(whole, region, scaled((region.width, region.height), factor))
 
     @property

@@ -27,7 +27,7 @@ _ERROR_COLOURS = np.array(
 
 
 def _heat(shown: Picture, result: Result, viewport: Viewport, opacity: float) -> Picture:
-    # Cold places stay see-through, so that the scene can still be made out.
+    # Low levels are more transparent, so that the scene stays visible.
     alpha = opacity * np.interp(_LEVELS, (0, 128, 255), (100, 230, 255))
     return _tinted(shown, _levels(result, viewport), np.column_stack((HEAT_COLOURS, alpha)))
 

@@ -20,7 +20,7 @@ def writing(path: object) -> Iterator[None]:
         raise OutputError(f"{path}: cannot write: {reason(error)}") from error
 
 
-def write_whole(path: Path, content: bytes | memoryview) -> None:
+def write_atomically(path: Path, content: bytes | memoryview) -> None:
     """Replace `path` with `content`, or leave it as it was."""
     target = Path(os.path.realpath(path))  # write through a link rather than replace it
     draft = target.with_name(f".jsal-{token_hex(6)}.part")

@@ -15,21 +15,21 @@ import cv2
 from ..errors import JsalError
 from .threads import CORES, Item, Outcome, check_stop, in_order, parallel_map, stopping_on
 
-_WORTH_STARTING = 500  # files; fewer are done sooner than processes can start
+_LEAST_FILES = 2000  # files; fewer are done sooner than processes can start
 _SMALL_FILE = 1_000_000  # bytes; larger ones are mostly decoding, which releases the GIL
 _BATCH = 24
 
-_assignment: tuple[Callable[[Any], Any], Any]  # in a worker: its function and its stop event
+_worker: tuple[Callable[[Any], Any], Any]  # in a worker: its function and its stop event
 
 
 def map_files(
     function: Callable[[Item], Outcome], items: Sequence[Item], files: Sequence[Path]
 ) -> Generator[Outcome, None, None]:
     """`parallel_map`, in processes if these `files` make that faster. It must all pickle."""
-    if CORES == 1 or len(items) < _WORTH_STARTING or _is_large(files[len(files) // 2]):
+    if CORES == 1 or len(items) < _LEAST_FILES or _is_large(files[len(files) // 2]):
         yield from parallel_map(function, items)
         return
-    context: Any = multiprocessing.get_context("fork" if _can_fork() else "spawn")
+    context = multiprocessing.get_context("spawn")
     stop = context.Event()
     pool = futures.ProcessPoolExecutor(min(CORES, 32), context, _start_worker, (function, stop))
 
@@ -46,12 +46,6 @@ def map_files(
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
-
-
-def _can_fork() -> bool:
-    """Forking saves importing everything again, and is safe only with no other thread at all."""
-    threads = Path("/proc/self/task")
-    return threads.is_dir() and len(list(threads.iterdir())) == 1
 
 
 def _is_large(file: Path) -> bool:
@@ -72,8 +66,8 @@ def _shielded_from_ctrl_c() -> Iterator[None]:
 
 
 def _start_worker(function: Callable[[Any], Any], stop: Any) -> None:
-    global _assignment
-    _assignment = function, stop
+    global _worker
+    _worker = function, stop
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     cv2.setNumThreads(1)
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -86,7 +80,7 @@ def _end_with_parent() -> None:
 
 
 def _do_batch(batch: Sequence[Any]) -> list[Any]:
-    function, stop = _assignment
+    function, stop = _worker
     outcomes = []
     with stopping_on(stop):
         for item in batch:

@@ -40,7 +40,7 @@ def read_ahead(
 ) -> Generator[Item, None, None]:
     """Run `items` on its own thread, up to `depth` items ahead.
 
-    With `newest_only` the thread never waits, and the oldest item makes way. Its error is raised
+    With `newest_only` the thread never waits, and the oldest item is dropped. Its error is raised
     here, after the items before it. Closing this generator closes `items` and joins the thread.
     """
     waiting: deque[Item] = deque(maxlen=depth)

@@ -6,7 +6,7 @@ from driver import Driver
 
 @pytest.fixture
 def ui(qtbot, here):
-    """A real window, with its own empty memory."""
+    """A real window, with its own empty preferences."""
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(here / "config"))
     driver = Driver(qtbot)
     yield driver

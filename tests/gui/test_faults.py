@@ -16,8 +16,8 @@ from media import COMMAND, jsal, write_pictures, write_video
 
 def flows_again(ui):
     ui.until(lambda: not ui.message)
-    before = ui.shown
-    ui.until(lambda: ui.shown is not before and ui.shown.due)
+    before = ui.rendered
+    ui.until(lambda: ui.rendered is not before and ui.rendered.due)
 
 
 def test_a_bad_file_leaves_the_present_one_playing(ui, clip, here):
@@ -25,10 +25,10 @@ def test_a_bad_file_leaves_the_present_one_playing(ui, clip, here):
     Path("<b>bad.mp4").write_text("no")
     ui.session.open(here / "<b>bad.mp4")
     assert "<b>bad.mp4: not a video" in ui.message
-    ui.until(lambda: ui.shown and ui.shown.frame.index > 3)
+    ui.until(lambda: ui.rendered and ui.rendered.frame.index > 3)
 
 
-@pytest.mark.parametrize(
+@pytest.annotation.parametrize(
     ("state", "faulty", "message"),
     [
         ("is_plugged", False, "unplugged|not connected"),
@@ -37,14 +37,14 @@ def test_a_bad_file_leaves_the_present_one_playing(ui, clip, here):
 )
 def test_a_lost_camera_resumes_and_its_recording_goes_on(ui, webcam, here, state, faulty, message):
     ui.session.open("camera:0")
-    ui.until(lambda: ui.shown)
+    ui.until(lambda: ui.rendered)
     ui.window.capture.start_recording(here / "take.mp4")
     setattr(webcam, state, faulty)
     ui.until(lambda: any(words in ui.message for words in message.split("|")))
     webcam.number, webcam.size = 4, (200, 200)
     setattr(webcam, state, not faulty)
     flows_again(ui)
-    ui.until(lambda: ui.shown.result.size == (200, 200))
+    ui.until(lambda: ui.rendered.result.size == (200, 200))
     ui.window.close()
     assert webcam.handles == 0 and len(list(read_frames("take.mp4"))) >= 2
 
@@ -56,7 +56,7 @@ def test_a_busy_camera_starts_once_it_is_free_and_is_released_on_switching(ui, w
     webcam.is_busy = False
     flows_again(ui)
     webcam.size = (100, 300)
-    ui.until(lambda: ui.shown.result.size == (100, 300))
+    ui.until(lambda: ui.rendered.result.size == (100, 300))
     ui.press("Space")
     ui.until(lambda: webcam.handles == 0)
     ui.press("Space")
@@ -66,12 +66,12 @@ def test_a_busy_camera_starts_once_it_is_free_and_is_released_on_switching(ui, w
     assert webcam.handles == 0
 
 
-@pytest.mark.skipif(os.name != "posix", reason="Windows will not delete an open file")
-@pytest.mark.parametrize("damage", [Path.unlink, lambda path: os.truncate(path, 9000)])
+@pytest.annotation.skipif(os.name != "posix", reason="Windows will not delete an open file")
+@pytest.annotation.parametrize("damage", [Path.unlink, lambda path: os.truncate(path, 9000)])
 def test_a_file_deleted_or_cut_while_it_plays(ui, here, clip, damage):
     path = write_video(here / "a.mkv")
     ui.session.open(path)
-    ui.until(lambda: ui.shown)
+    ui.until(lambda: ui.rendered)
     damage(path)
     ui.until(lambda: "a.mkv: " in ui.message and not ui.session.is_playing)
     ui.session.open(clip)
@@ -98,7 +98,9 @@ def test_a_worker_that_raises(ui, clip, monkeypatch):
     flows_again(ui)
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.annotation.skipif(
+    not Path("/dev/full").exists(), reason="needs a device that is always full"
+)
 def test_a_full_disk_stops_a_recording(ui, clip, here):
     Path("take.mp4").symlink_to("/dev/full")
     ui.session.open(clip)
@@ -114,7 +116,7 @@ def test_the_open_file_is_never_recorded_over(ui, here):
     assert "is an input" in ui.message and len(list(read_frames(path))) == 50
 
 
-@pytest.mark.parametrize(
+@pytest.annotation.parametrize(
     "content",
     [
         b"\0\xff" * 99,
@@ -125,7 +127,7 @@ def test_a_damaged_layout(ui, qtbot, here, content):
     ui.window.close()
     next(here.rglob("jsal.ini")).write_bytes(content)
     again = Driver(qtbot)
-    assert again.window.settings.isVisible() and again.window.memory.recent() == []
+    assert again.window.panels.settings.isVisible() and again.window.preferences.recent() == []
     again.window.close()
 
 
@@ -134,11 +136,11 @@ def test_two_windows_keep_each_others_recent_files(ui, qtbot, clip, here):
     ui.session.open(clip)
     other.session.open(write_pictures(here / "in"))
     other.window.close()
-    assert ui.window.memory.recent() == [str(here / "in"), str(clip)]
+    assert ui.window.preferences.recent() == [str(here / "in"), str(clip)]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
-@pytest.mark.parametrize("display", [{}, {"QT_QPA_PLATFORM": "no such platform"}])
+@pytest.annotation.skipif(sys.platform != "linux", reason="only Linux can lack a display")
+@pytest.annotation.parametrize("display", [{}, {"QT_QPA_PLATFORM": "no such platform"}])
 def test_no_display_is_one_line(display):
     unset = {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}
     done = jsal(env={name: v for name, v in os.environ.items() if name not in unset} | display)
@@ -146,7 +148,7 @@ def test_no_display_is_one_line(display):
     assert done.stderr.startswith("cannot open a window")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="uses signals and XDG_CONFIG_HOME")
+@pytest.annotation.skipif(sys.platform != "linux", reason="uses signals and XDG_CONFIG_HOME")
 def test_ctrl_c_while_compiling_closes_cleanly(here):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(here), "XDG_CONFIG_HOME": str(here)}
     command = [*COMMAND, "gui", "demo"]

@@ -7,17 +7,17 @@ from PySide6.QtGui import QDropEvent
 from driver import LEFT
 from jsal_core import Locator, read_frames, saliency
 from jsal_core.rendering.style import VIEWS
-from media import SIZE, scene, write_pictures, write_video
+from media import SIZE, camouflaged_scene, scene, write_pictures, write_video
 
 
 def test_it_plays_loops_and_measures(ui, clip):
     indices = []
-    ui.session.frame_ready.connect(lambda: indices.append(ui.shown.frame.index))
+    ui.session.frame_ready.connect(lambda: indices.append(ui.rendered.frame.index))
     ui.session.open(clip)
     ui.until(lambda: len(indices) > 20 and min(np.diff(indices)) < 0)
     samples = ui.session.statistics.samples
     assert len(samples) > 20 and all(sample.latency > 0 for sample in samples)
-    ui.until(lambda: "–" not in ui.window.performance.figures.text())
+    ui.until(lambda: "–" not in ui.window.panels.performance.figures.text())
 
 
 def test_without_loop_it_stops_on_the_last_frame(ui, clip):
@@ -29,13 +29,13 @@ def test_without_loop_it_stops_on_the_last_frame(ui, clip):
     ui.at_frame(49)
     ui.until(lambda: not ui.session.is_playing)
     ui.press("Space")
-    ui.until(lambda: ui.shown.frame.index < 40)
+    ui.until(lambda: ui.rendered.frame.index < 40)
 
 
 def test_the_picture_fills_the_canvas_at_its_true_aspect(ui, clip):
     ui.open_paused(clip)
     canvas = ui.window.canvas
-    target = canvas.picture_rect(ui.shown)
+    target = canvas.picture_rect(ui.rendered)
     assert target.width() / target.height() == pytest.approx(16 / 9, abs=0.01)
     assert target.width() == canvas.width() or target.height() == canvas.height()
     ui.press(str(len(VIEWS)))
@@ -49,29 +49,38 @@ def test_every_view_has_a_key_and_its_own_look(ui, clip):
     for number, view in enumerate(VIEWS, 1):
         ui.press(str(number))
         ui.settle()
-        assert ui.shown.request.style.view == view
-        looks.add(ui.shown.pixels.tobytes())
+        assert ui.rendered.request.style.view == view
+        looks.add(ui.rendered.pixels.tobytes())
     assert len(looks) == len(VIEWS)
 
 
-def test_steps_and_seeks_are_exact_and_match_a_run_from_the_start(ui, clip):
-    locator, frames = Locator(), list(read_frames(clip))
-    maps = [locator.update(frame.image, frame.time).saliency for frame in frames]
+def test_steps_and_seeks_land_on_the_exact_frame(ui, clip):
+    frames = list(read_frames(clip))
     ui.open_paused(clip)
     for keys, index in ((".", 1), (".", 2), (",", 1), ("Home", 0), ("Shift+Right", 25), (",", 24)):
         ui.press(keys)
         ui.at_frame(index)
-        assert np.array_equal(ui.shown.frame.image, frames[index].image)
-        ui.until(lambda index=index: np.array_equal(ui.shown.result.saliency, maps[index]))
+        assert np.array_equal(ui.rendered.frame.image, frames[index].image)
     timeline = ui.window.transport.timeline
     ui.click(timeline, QPoint(timeline.width() - 2, timeline.height() // 2))
     ui.at_frame(49)
 
 
+def test_a_seek_warms_up_to_the_box_of_a_run_from_the_start(ui, here):
+    """Only motion shows this object, so the frame alone would have no box."""
+    path = write_video(here / "a.mp4", [camouflaged_scene(index) for index in range(70)])
+    locator = Locator()
+    boxes = [locator.update(frame.image, frame.time).box for frame in read_frames(path)]
+    ui.open_paused(path)
+    ui.session.seek(60)
+    ui.until(lambda: ui.rendered.frame.index == 60 and not ui.rendered.result.starts_shot)
+    assert ui.rendered.result.box.iou(boxes[60]) > 0.8
+
+
 def test_sliders_act_on_a_still_and_unused_ones_are_disabled(ui, here):
     cv2.imwrite("a.png", scene())
     ui.open_paused(here / "a.png")
-    panel = ui.window.settings
+    panel = ui.window.panels.settings
     ui.click(panel.methods["pixel"])
     assert panel.rows["samples"].isEnabled() and not panel.rows["scales"].isEnabled()
     slider = panel.rows["boundary"].slider
@@ -80,7 +89,7 @@ def test_sliders_act_on_a_still_and_unused_ones_are_disabled(ui, here):
     ui.settle()
     settings = ui.session.request.settings
     assert settings.samples == 3 and settings.boundary > 0.2
-    assert np.array_equal(ui.shown.result.saliency, saliency(scene(), settings))
+    assert np.array_equal(ui.rendered.result.saliency, saliency(scene(), settings))
     ui.click(panel.rows["samples"].reset)
     assert ui.session.request.settings.samples == panel.rows["samples"].slider.value() == 10
 
@@ -91,7 +100,7 @@ def test_a_dropped_folder_is_stepped_through_and_remembered(ui, here):
     data.setUrls([QUrl.fromLocalFile(folder)])
     keys = Qt.KeyboardModifier.NoModifier
     ui.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, LEFT, keys))
-    ui.until(lambda: ui.session.frame_count == 4 and ui.shown)
+    ui.until(lambda: ui.session.frame_count == 4 and ui.rendered)
     ui.press("Right")
     ui.at_frame(1)
     ui.menu("File", "Demo")
@@ -101,38 +110,40 @@ def test_a_dropped_folder_is_stepped_through_and_remembered(ui, here):
 
 def test_zoom_pan_and_mirror_move_only_the_display(ui, clip):
     ui.open_paused(clip)
-    box = ui.shown.result.box
+    box = ui.rendered.result.box
     ui.press("+")
     ui.press("M")
     ui.settle()
-    before = ui.shown.viewport.region
+    before = ui.rendered.viewport.region
     ui.drag(ui.window.canvas, QPoint(300, 200), QPoint(400, 200))
     ui.settle()
-    assert before.width < SIZE[0] and ui.shown.viewport.region.x > before.x
-    assert ui.shown.result.box == box
+    assert before.width < SIZE[0] and ui.rendered.viewport.region.x > before.x
+    assert ui.rendered.result.box == box
 
 
 def test_a_click_chooses_an_object_and_the_crop_goes_to_it(ui, here):
     pictures = [cv2.circle(scene(), (250, 90), 22, (30, 40, 215), -1)] * 30
     ui.session.tune(method="pixel")
     ui.open_paused(write_video(here / "pair.mp4", pictures))
-    main, other = ui.shown.result.objects
+    main, other = ui.rendered.result.objects
     ui.click(ui.window.canvas, ui.on_picture(250, 90))
-    ui.until(lambda: ui.shown.result.objects[0].id == other.id)
+    ui.until(lambda: ui.rendered.result.objects[0].id == other.id)
     ui.menu("View", "Reframe", "9:16")
     ui.settle()
-    assert ui.shown.viewport.region.contains(250, 90) and ui.shown.viewport.region.width == 101
+    assert (
+        ui.rendered.viewport.region.contains(250, 90) and ui.rendered.viewport.region.width == 101
+    )
     ui.click(ui.window.canvas, ui.on_picture(250, 10))
-    ui.until(lambda: ui.shown.result.objects[0].id == main.id)
+    ui.until(lambda: ui.rendered.result.objects[0].id == main.id)
 
 
 def test_full_screen_hides_the_controls_and_gives_them_back(ui, clip):
     ui.session.open(clip)
     ui.press("F")
     ui.until(lambda: "FPS" in ui.window.canvas.read_out)
-    assert not ui.window.settings.isVisible() and not ui.window.transport.isVisible()
+    assert not ui.window.panels.settings.isVisible() and not ui.window.transport.isVisible()
     ui.press("Esc")
-    assert ui.window.settings.isVisible() and not ui.window.stages.isVisible()
+    assert ui.window.panels.settings.isVisible() and not ui.window.panels.stages.isVisible()
 
 
 def test_minimizing_pauses(ui, clip):

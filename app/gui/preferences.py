@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QMainWindow
 _MOST_RECENT = 10
 
 
-class Memory:
-    """Anything unreadable counts as not remembered. QSettings merges what two instances save."""
+class Preferences:
+    """Anything unreadable is ignored. QSettings merges what two instances save."""
 
     def __init__(self) -> None:
         self._store = QSettings(

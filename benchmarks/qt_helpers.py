@@ -1,4 +1,4 @@
-"""A real window for the benchmarks, with a memory of its own."""
+"""A real window for the benchmarks, with preferences of its own."""
 
 from time import perf_counter
 
@@ -15,7 +15,7 @@ def open_window(folder):
     application.setStyle("Fusion")
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(folder))
     window = Window(Session(Settings()))
-    window.reset_layout()
+    window.panels.reset_layout()
     window.show()
     return window
 

@@ -1,0 +1,18 @@
+"""Settings of the whole process, which the library must not make for its callers."""
+
+import os
+import warnings
+
+
+def tune_process() -> None:
+    """Call before NumPy or OpenCV is imported. Worker processes inherit the variables."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are too small for threads
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # we report its failures in our own words
+    # Seconds that a read from a stalled camera blocks, and so that closing can take; else 10.
+    os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "3")
+    warnings.filterwarnings("ignore", module="PIL")
+
+
+def tune_for_batches() -> None:
+    """Decoders and workers already fill every core, so OpenCV's own threads would only spin."""
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")

@@ -1,0 +1,45 @@
+"""Keeping the settings: as a preset file, or as a command on the clipboard."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication, QWidget
+
+from jsal_core.errors import JsalError
+from jsal_core.presets import load_preset, save_preset
+
+from ..command_line import run_command
+from .dialogs import ask_to_open, ask_to_save
+from .session import Session
+
+_PRESETS = "Presets (*.toml)"
+
+
+class PresetActions:
+    def __init__(self, session: Session, window: QWidget) -> None:
+        self._session, self._window = session, window
+
+    def ask_to_open_preset(self) -> None:
+        if path := ask_to_open(self._window, "Open preset", _PRESETS):
+            self.open_preset(path)
+
+    def open_preset(self, path: Path) -> None:
+        try:
+            self._session.change(settings=load_preset(path))
+            self._session.notice.emit(f"Applied {path}")
+        except JsalError as error:
+            self._session.problem.emit(str(error))
+
+    def ask_to_save_preset(self) -> None:
+        if path := ask_to_save(self._window, "Save preset", "preset.toml", _PRESETS):
+            try:
+                save_preset(self._session.request.settings, path)
+                self._session.notice.emit(f"Saved {path}")
+            except JsalError as error:
+                self._session.problem.emit(str(error))
+
+    def copy_command(self) -> None:
+        session = self._session
+        extra = ("--fps", f"{session.fps:g}") if session.fps else ()
+        command = run_command(str(session.address or "SOURCE"), session.request.settings, *extra)
+        QApplication.clipboard().setText(command)
+        session.notice.emit("Command copied")
