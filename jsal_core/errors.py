@@ -27,5 +27,7 @@ class Cancelled(BaseException):
 
 def reason(error: BaseException) -> str:
     """An operating-system or library error in words, without its number or its file name."""
+    if isinstance(error, MemoryError):
+        return "not enough memory"
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__
     return text.splitlines()[0]

@@ -1,5 +1,6 @@
 """The one path from a frame to its objects."""
 
+from contextlib import suppress
 from functools import cache
 from math import isfinite
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from .imaging.arrays import Picture, Size, as_picture, size_of
 from .methods import METHODS_BY_NAME
 from .methods.stages import Stages, record
 from .result import Result, SalientObject
-from .settings import Settings
+from .settings import PARAMETERS, Settings
 from .tracking.cuts import FrameSignature
 from .tracking.regions import segment
 from .tracking.tracker import Tracks
@@ -25,6 +26,7 @@ class _History(NamedTuple):
 
     time: float
     size: Size
+    settings: Settings
     signature: FrameSignature
     tracks: Tracks
     method_state: object
@@ -62,13 +64,10 @@ class Locator:
         not be written to again.
         """
         picture, past = as_picture(image), self._history
-        if time is None:
-            time = past.time + _DEFAULT_INTERVAL if past else 0.0
-        if not isfinite(time):
-            raise JsalError(f"time must be a finite number of seconds, not {time}")
+        time = frame_time(time, past.time if past else None)
         if past and time <= past.time:
             past = None
-        self._step = _Step(picture.copy() if copy else picture, float(time), past)
+        self._step = _Step(picture.copy() if copy else picture, time, past)
         return self.redo()
 
     def redo(self, settings: Settings | None = None) -> Result:
@@ -87,8 +86,11 @@ class Locator:
         record(stages, "Final map", found.levels)
         segmentation = segment(found, settings)
         tracks = Tracks(shot.tracks.tracks if shot else (), past.tracks.next_id if past else 1)
-        tracks = tracks.advanced(segmentation.regions, elapsed, size, settings.smoothing)
-        self._history = _History(time, size, signature, tracks, state, before_cut)
+        if shot and _finds_differently(shot.settings, settings):
+            tracks = tracks.restarted(segmentation.regions, elapsed, size)
+        else:
+            tracks = tracks.advanced(segmentation.regions, elapsed, size, settings.smoothing)
+        self._history = _History(time, size, settings, signature, tracks, state, before_cut)
 
         shown = tracks.reported(self.followed)
         objects = tuple(SalientObject(t.id, t.box, t.score, t.trail) for t in shown)
@@ -104,14 +106,34 @@ class Locator:
         self.followed = object_id
 
 
+def frame_time(time: float | None, last: float | None) -> float:
+    """A frame's time in seconds, as any kind of number or None, given the last frame's."""
+    if time is None:
+        return 0.0 if last is None else last + _DEFAULT_INTERVAL
+    with suppress(TypeError, ValueError, OverflowError):
+        if isfinite(time):
+            return float(time)
+    raise JsalError(f"time must be a finite number of seconds, not {time!r}")
+
+
 @cache
-def load_kernels(method: str, for_video: bool) -> None:
+def load_kernels(method: str, for_video: bool) -> tuple[Picture, Result]:
     """Run the method on made-up frames, so that the first real one does not wait for it."""
     picture = np.full((300, 600, 3), 90, np.uint8)
     picture[100:200, 200:400] = 255
     locator = Locator(Settings(method=method))
     for step in range(2 if for_video else 1):
-        locator.update(np.roll(picture, 8 * step, axis=1)).saliency_at((600, 300))
+        result = locator.update(np.roll(picture, 8 * step, axis=1))
+    result.saliency_at(result.size)
+    return picture, result
+
+
+def _finds_differently(before: Settings, now: Settings) -> bool:
+    return before is not now and any(
+        getattr(before, name) != getattr(now, name)
+        for name, parameter in PARAMETERS.items()
+        if name != "smoothing" and now.method in parameter.methods
+    )
 
 
 def _find_shot(

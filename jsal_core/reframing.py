@@ -9,6 +9,7 @@ import numpy as np
 from .box import Box
 from .imaging.arrays import Size
 from .imaging.resizing import limited
+from .locator import frame_time
 from .result import Result
 
 Item = TypeVar("Item")
@@ -43,16 +44,17 @@ class Reframer:
         self._targets: deque[tuple[float, float]] = deque()  # this shot's latest (time, offset)
         self._has_subject = False
 
-    def update(self, result: Result, time: float) -> Box:
+    def update(self, result: Result, time: float | None = None) -> Box:
         """The crop for this frame. Given the same time again, it replaces that frame."""
-        if self._targets and self._targets[-1][0] == time:
+        last = self._targets[-1][0] if self._targets else None
+        time = frame_time(time, last)
+        if time == last:
             self._targets.pop()
-        if self.breaks_shot(result):
+        if self.breaks_shot(result) or (last is not None and time < last):
             self._start_shot(result.size)
         target = self._targets[-1][1] if self._targets else self._slack / 2
         if result.box is not None:
             low, ideal, high = self._acceptable_offsets(result, result.box)
-            # A move goes all the way to the ideal offset, so that moves are few.
             if not (self._has_subject and low <= target <= high):
                 target = ideal
             self._has_subject = True
@@ -65,7 +67,7 @@ class Reframer:
         return result.starts_shot or result.size != self._whole or not self._targets
 
     def crop_at(self, time: float) -> Box:
-        """The targets around `time`, eased. A crop whose target has not changed stands quite still."""
+        """The targets around `time`, eased. With an unchanged target the crop does not move."""
         times, targets = np.array(self._targets).T
         weights = np.cos(np.clip((times - time) / _EASING, -1, 1) * np.pi / 2) ** 2
         corner = [(whole - side) // 2 for whole, side in zip(self._whole, self._size, strict=True)]

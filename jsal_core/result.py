@@ -1,7 +1,7 @@
 """What the Locator found in one frame."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from types import MappingProxyType
 
@@ -36,6 +36,10 @@ class Result:
     def stages(self) -> Mapping[str, Bytes]:
         """Title to intermediate picture. Empty unless `Locator.keep_stages`."""
         return MappingProxyType(self._stages)
+
+    def __getstate__(self) -> dict[str, object]:
+        """Without the full-size arrays, which can be computed again and must stay read-only."""
+        return {part.name: getattr(self, part.name) for part in fields(self)}
 
     @property
     def box(self) -> Box | None:

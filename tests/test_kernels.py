@@ -15,8 +15,8 @@ from jsal_core.imaging import matting
 from jsal_core.imaging.colour import to_hsv, to_lab
 from jsal_core.imaging.resizing import shrunk
 from jsal_core.imaging.smoother import Smoother
-from jsal_core.media import hdr
-from jsal_core.media.hdr import HLG, PQ, tone_mapped
+from jsal_core.media import wide_colour
+from jsal_core.media.wide_colour import HLG, PQ, ColourTags, to_srgb
 from jsal_core.methods.fusion import flow
 from jsal_core.methods.patch import patch_residual
 from jsal_core.methods.pixel import colour_distance, sample_positions
@@ -110,7 +110,9 @@ def test_patch_residual_matches_an_svd(seed, eigen_fraction):
 @pytest.mark.parametrize(("transfer", "paper_white"), [(PQ, 0.58), (HLG, 0.75)])
 def test_hdr_keeps_grey_grey_and_paper_white_bright(transfer, paper_white):
     levels = np.array([0, 0.3, paper_white, 0.9, 1]) * 65535
-    greys = tone_mapped(np.repeat(levels, 3).astype(np.uint16).reshape(1, -1, 3), transfer)[0]
+    greys = to_srgb(
+        np.repeat(levels, 3).astype(np.uint16).reshape(1, -1, 3), ColourTags(transfer, 9)
+    )[0]
     assert np.ptp(greys, axis=1).max() <= 1 and np.all(np.diff(greys[:, 0].astype(int)) > 0)
     assert 215 < greys[2, 0] < 235
 
@@ -119,9 +121,9 @@ def test_hdr_keeps_grey_grey_and_paper_white_bright(transfer, paper_white):
 def test_tone_mapping_is_a_curve_and_a_matrix(transfer, width, seed):
     signal = noise(width, 3, seed).astype(np.uint16) * 257
     to_bt709 = [(1.1187, -0.1006, -0.0182), (-0.0083, 1.1329, -0.1246), (-0.0728, -0.5876, 1.6605)]
-    light = hdr._light(transfer)[signal >> 4] @ np.transpose(to_bt709) / hdr._STEPS
+    light = wide_colour._light(transfer)[signal >> 4] @ np.transpose(to_bt709) / wide_colour._STEPS
     expected = 255 * light.clip(0, 1) ** (1 / 2.2)
-    assert np.abs(tone_mapped(signal, transfer) - expected).max() < 3.5
+    assert np.abs(to_srgb(signal, ColourTags(transfer, 9)) - expected).max() < 3.5
 
 
 @given(sides, sides, seeds)

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from jsal_app.playback.analysis import Analysis
+from jsal_app.playback.following import Following
 from jsal_app.playback.pipeline import Pipeline, QueuedFrame
 from jsal_app.playback.players import start_player
 from jsal_app.playback.request import Request
@@ -34,7 +35,7 @@ def test_frames_that_arrive_during_an_analysis_are_dropped_but_for_the_newest(pi
             go_on.wait()
             return super().analyse(frame, request)
 
-    began, go_on, analysis = threading.Event(), threading.Event(), Held()
+    began, go_on, analysis = threading.Event(), threading.Event(), Held(Following())
     pipeline.deliver(playing_frame(0, analysis))
     began.wait()
     for index in range(1, 5):
@@ -45,7 +46,7 @@ def test_frames_that_arrive_during_an_analysis_are_dropped_but_for_the_newest(pi
 
 
 def test_frames_that_are_never_taken_are_dropped_in_display(pipeline):
-    analysis = Analysis()
+    analysis = Analysis(Following())
     for index in range(5):
         pipeline.deliver_and_wait(playing_frame(index, analysis))
         if index == 1:
@@ -60,7 +61,7 @@ def test_time_lost_in_reading_is_counted_in_frames(pipeline, monkeypatch):
                 time.sleep(1)
             yield frame
 
-    pipeline.deliver_and_wait(playing_frame(0, Analysis()))  # loads the kernels
+    pipeline.deliver_and_wait(playing_frame(0, Analysis(Following())))  # loads the kernels
     monkeypatch.setattr(pipeline.source, "frames", stalling)
     with closing(start_player(pipeline)) as player:
         while player.position < 8:

@@ -32,7 +32,8 @@ def jsal(context: click.Context) -> None:
 def main() -> None:
     tune_process()
     try:
-        jsal(prog_name="jsal")
+        # On Windows click would expand * and [1] even in a quoted name.
+        jsal(prog_name="jsal", windows_expand_args=False)
     except Cancelled:
         sys.exit("interrupted")
     except (JsalError, MemoryError, OSError) as error:

@@ -35,7 +35,12 @@ def parse_sweep(text: str) -> tuple[str, list[Value]]:
 @click.argument("masks", type=PATH)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 @click.option("--plot", type=PATH, metavar="FILE", help="Save the curves as .png, .svg or .pdf.")
-@click.option("--sweep", type=Parsed("NAME=V1,V2,...", parse_sweep), help="Score each value.")
+@click.option(
+    "--sweep",
+    type=Parsed("NAME=V1,V2,...", parse_sweep),
+    multiple=True,
+    help="Score each value of one setting.",
+)
 @click.option("--predictions", type=PATH, metavar="DIR", help="Score another program's maps.")
 @click.option("--overwrite", is_flag=True, help="Replace an existing plot.")
 @aspect_option
@@ -56,7 +61,9 @@ def evaluate(
     if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:
         raise click.UsageError(f"--plot must end in {' or '.join(_PLOT_SUFFIXES)}")
     settings = chosen_settings(options)
-    name, values = options["sweep"] or ("method", [settings.method])
+    if len(options["sweep"]) > 1:
+        raise click.UsageError("--sweep can be given once; run the command again for each setting")
+    name, values = options["sweep"][0] if options["sweep"] else ("method", [settings.method])
     labels = [f"{name}={as_written(value)}" for value in values]
     if predictions and not options["sweep"]:
         labels = ["predictions"]

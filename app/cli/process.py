@@ -1,7 +1,9 @@
 """Settings of the whole process, which the library must not make for its callers."""
 
 import os
+import sys
 import warnings
+from io import TextIOWrapper
 
 
 def tune_process() -> None:
@@ -11,6 +13,9 @@ def tune_process() -> None:
     # Seconds that a read from a stalled camera blocks, and so that closing can take; else 10.
     os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "3")
     warnings.filterwarnings("ignore", module="PIL")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):  # redirected on Windows, it could not encode Ω
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def tune_for_batches() -> None:

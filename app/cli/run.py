@@ -94,9 +94,9 @@ def run(
         )
         outcome = export(job, lambda progress: show(progress.written, progress.total))
 
-    for problem in outcome.problems:
-        click.echo(problem, err=True)
+    for line in outcome.problems + outcome.notices:
+        click.echo(line, err=True)
     if outcome.cancelled:
         click.echo(f"interrupted: {outcome.reached}", err=True)
-    if outcome.problems or (outcome.cancelled and not outcome.is_live):
+    if not outcome.is_complete:
         sys.exit(1)

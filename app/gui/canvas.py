@@ -182,7 +182,9 @@ class Canvas(QWidget):
             _caption(painter, "B", target.adjusted(target.width() / 2, 0, 0, 0), corner)
         if any(found.id == rendered.followed for found in rendered.result.objects):
             text = f"Following #{rendered.followed}"
-            _caption(painter, text, target, _Align.AlignBottom | _Align.AlignLeft)
+        else:
+            text = "The followed object is not in view" if self._session.followed else ""
+        _caption(painter, text, target, _Align.AlignBottom | _Align.AlignLeft)
 
 
 def _centre(rendered: RenderedFrame) -> tuple[float, float]:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
-from jsal_core.errors import JsalError
+from jsal_core.errors import JsalError, OutputError
 from jsal_core.export.destinations import Destinations
+from jsal_core.export.replacement import Replacement
 from jsal_core.media.stills import WRITABLE_SUFFIXES, write_picture
 
 from .dialogs import ask_to_save, file_filter
@@ -53,20 +54,23 @@ class Capture(QObject):
     def toggle_recording(self) -> None:
         if self.recorder:
             self.stop_recording()
-        elif path := ask_to_save(self._window, "Record to", _dated(".mp4"), "Video (*.mp4)"):
+        elif path := ask_to_save(
+            self._window, "Record to", _dated(".mp4"), file_filter("Video", [".mp4"])
+        ):
             self.start_recording(path)
 
     def start_recording(self, path: Path) -> None:
         from ..playback.recorder import Recorder
 
         try:
-            self._check(path, (".mp4",))
+            self._replacement = self._check(path, (".mp4",))
         except JsalError as error:
             self._session.problem.emit(str(error))
             return
-        source = self._session.source
+        source, draft = self._session.source, self._replacement.draft
         rate = source.rate if source and source.is_timed else 30
-        self.recorder = Recorder(path, rate, self._recorder_failed.emit)
+        self._session.files_in_use["the recording"] = path, draft
+        self.recorder = Recorder(draft, rate, self._recorder_failed.emit)
         self._record_frame()
         self.recording_changed.emit()
 
@@ -74,19 +78,28 @@ class Capture(QObject):
         recorder, self.recorder = self.recorder, None
         if recorder:
             recorder.close()
-            if recorder.error:
-                self._session.problem.emit(f"The recording stopped. {recorder.error}")
-            elif recorder.path.exists():
-                self._session.notice.emit(f"Saved {recorder.path}")
+            self._session.files_in_use["the recording"] = ()
+            try:
+                if recorder.error:
+                    raise OutputError(recorder.error)
+                self._replacement.commit()
+                saved = f"Saved {self._replacement.target}"
+                self._session.notice.emit(saved if recorder.has_frames else "Nothing was recorded")
+            except JsalError as error:
+                lines = f"The recording stopped. {error}", self._replacement.abandon()
+                self._session.problem.emit("\n".join(filter(None, lines)))
             self.recording_changed.emit()
 
     def _record_frame(self) -> None:
         if self.recorder and self._session.rendered:
             self.recorder.add(self._session.rendered.pixels)
 
-    def _check(self, path: Path, suffixes: tuple[str, ...]) -> None:
+    def _check(self, path: Path, suffixes: tuple[str, ...]) -> Replacement:
+        self._session.check_not_in_use(path)
         source = self._session.source
-        Destinations.check_file(path, suffixes, source.files if source else (), overwrite=True)
+        return Destinations.check_file(
+            path, suffixes, source.files if source else (), overwrite=True
+        )
 
 
 def _dated(suffix: str) -> str:

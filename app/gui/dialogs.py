@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 
 def file_filter(kind: str, suffixes: Iterable[str]) -> str:
-    return f"{kind} ({' '.join(f'*{suffix}' for suffix in suffixes)})"
+    """In both letter cases, because GNOME's dialog tells IMG_0001.JPG from *.jpg."""
+    return f"{kind} ({' '.join(f'*{suffix} *{suffix.upper()}' for suffix in suffixes)})"
 
 
 def ask_to_open(parent: QWidget, title: str, kinds: str) -> Path | None:
@@ -23,12 +25,27 @@ def ask_for_folder(parent: QWidget, title: str) -> Path | None:
 
 
 def ask_to_save(parent: QWidget, title: str, name: str, kinds: str) -> Path | None:
-    """The dialog adds `name`'s suffix if none is typed, and asks before replacing a file."""
+    """Adds `name`'s suffix if none is typed, and asks before replacing a file."""
     dialog = QFileDialog(parent, title, filter=kinds)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(Path(name).suffix)
     dialog.selectFile(name)
-    return _answer(dialog)
+    path = _answer(dialog)
+    if path is None or path.suffix:
+        return path
+    # Not Qt's default suffix: GNOME's dialog asks about the typed name, before Qt would add it.
+    path = path.with_name(path.name + Path(name).suffix)
+    return path if not path.exists() or _may_replace(parent, title, path) else None
+
+
+def _may_replace(parent: QWidget, title: str, path: Path) -> bool:
+    buttons = QMessageBox.StandardButton
+    text = f"{path.name} already exists. Replace it?"
+    box = QMessageBox(QMessageBox.Icon.Warning, title, text, buttons.Yes | buttons.No, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setDefaultButton(buttons.No)
+    answer = box.exec()
+    box.deleteLater()
+    return answer == buttons.Yes
 
 
 def _answer(dialog: QFileDialog) -> Path | None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
+from jsal_core.errors import JsalError
 from jsal_core.export.job import OUTPUTS, Job
 from jsal_core.media.stills import WRITABLE_SUFFIXES
 
@@ -35,12 +36,14 @@ class Exporter:
         if is_folder:
             path = ask_for_folder(self._window, f"{title} to a folder")
         elif output == "boxes":
-            path = ask_to_save(self._window, title, f"{stem}.csv", "Box files (*.csv *.jsonl)")
+            path = ask_to_save(
+                self._window, title, f"{stem}.csv", file_filter("Box files", (".csv", ".jsonl"))
+            )
         elif not source.is_timed:
             kinds = file_filter("Pictures", WRITABLE_SUFFIXES)
             path = ask_to_save(self._window, title, f"{stem}.png", kinds)
         else:
-            path = ask_to_save(self._window, title, f"{stem}.mp4", "Video (*.mp4)")
+            path = ask_to_save(self._window, title, f"{stem}.mp4", file_filter("Video", [".mp4"]))
         if path:
             self.start_export(output, path, overwrite=not is_folder)  # the dialog has asked
 
@@ -51,10 +54,17 @@ class Exporter:
         chosen: dict[str, Any] = {output: path}
         if request.aspect:
             chosen["aspect"] = request.aspect
-        if (rendered := session.rendered) and rendered.followed is not None:
-            for found in rendered.result.objects:
-                if found.id == rendered.followed:
-                    chosen["follow_from"] = rendered.frame.index, found.box
+        if session.followed:
+            chosen["follow_from"] = session.followed.frame, session.followed.box
+        try:
+            session.check_not_in_use(path)
+        except JsalError as error:
+            session.problem.emit(str(error))
+            return
+        session.files_in_use["the export"] = [
+            path,
+            *(session.source.files if session.source else ()),
+        ]
         job = Job(
             source=session.address,
             fps=session.fps,
@@ -65,11 +75,15 @@ class Exporter:
         )
 
         def work(report: Report) -> Progress:
-            return export(job, lambda progress: report(progress.written, progress.total))
+            try:
+                return export(job, lambda progress: report(progress.written, progress.total))
+            finally:
+                session.files_in_use["the export"] = ()
 
         def finish(outcome: Progress) -> None:
-            session.problem.emit("\n".join(outcome.problems))
-            done = f"Export cancelled: {outcome.reached}" if outcome.cancelled else f"Saved {path}"
-            session.notice.emit(done if outcome.written or outcome.cancelled else "")
+            session.problem.emit("\n".join(outcome.problems + outcome.notices))
+            ended = "was cancelled" if outcome.cancelled else "had problems"
+            failed = f"The export {ended}: {outcome.reached}"
+            session.notice.emit(f"Saved {path}" if outcome.is_complete else failed)
 
         self.task.start(work, finish)

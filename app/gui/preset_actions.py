@@ -8,10 +8,10 @@ from jsal_core.errors import JsalError
 from jsal_core.presets import load_preset, save_preset
 
 from ..command_line import run_command
-from .dialogs import ask_to_open, ask_to_save
+from .dialogs import ask_to_open, ask_to_save, file_filter
 from .session import Session
 
-_PRESETS = "Presets (*.toml)"
+_PRESETS = file_filter("Presets", [".toml"])
 
 
 class PresetActions:

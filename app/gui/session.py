@@ -1,18 +1,22 @@
 """The window's state. Widgets change it through these methods and derive what they show."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from threading import Thread
 from time import perf_counter
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from jsal_core.errors import JsalError
+from jsal_core.errors import JsalError, OutputError
 from jsal_core.media.frame import Source
 from jsal_core.media.sources import open_source
+from jsal_core.runtime.files import is_same_file
 from jsal_core.settings import Settings
 
+from ..playback.following import Sighting
 from ..playback.pipeline import Pipeline
 from ..playback.players import Player, start_player
 from ..playback.rendered_frame import RenderedFrame
@@ -42,6 +46,8 @@ class Session(QObject):
         self._pipeline: Pipeline | None = None
         self.rendered: RenderedFrame | None = None
         self.statistics = Statistics()
+        self.files_in_use: dict[str, Sequence[Path]] = {}  # by what is reading or writing them
+        self._closing: list[Thread] = []
         self._state = (False, 0)
         self._error = ""
         self._updated.connect(self._collect, Qt.ConnectionType.QueuedConnection)
@@ -66,6 +72,11 @@ class Session(QObject):
         return self._pipeline.dropped if self._pipeline else Counter()
 
     @property
+    def followed(self) -> Sighting | None:
+        """The followed object as it was when it was chosen."""
+        return self._pipeline.following.chosen if self._pipeline else None
+
+    @property
     def busy_for(self) -> float:
         """Seconds spent on the present frame so far."""
         return self._pipeline.busy_for if self._pipeline else 0.0
@@ -82,7 +93,7 @@ class Session(QObject):
         except JsalError as error:
             self.problem.emit(str(error))
             return
-        self.close()
+        self._stop_player()
         self.address, self.fps, self.rendered, self._error = address, fps, None, ""
         self.statistics = Statistics()
         self.problem.emit("")
@@ -95,9 +106,24 @@ class Session(QObject):
         self._collect()
 
     def close(self) -> None:
+        """Release the source, and wait until that is done."""
+        self._stop_player()
+        for thread in self._closing:
+            thread.join()
+
+    def _stop_player(self) -> None:
         player, self._player, self._pipeline = self._player, None, None
         if player:
-            player.close()
+            player.stop()
+            self._closing = [thread for thread in self._closing if thread.is_alive()]
+            self._closing.append(Thread(target=player.close, name="jsal-closing"))
+            self._closing[-1].start()
+
+    def check_not_in_use(self, path: Path) -> None:
+        """Refuse to write to a file that an export or a recording is using."""
+        for user, files in self.files_in_use.items():
+            if any(is_same_file(path, file) for file in files):
+                raise OutputError(f"{path}: is in use by {user}")
 
     def change(self, **changes: Any) -> None:
         """Change fields of the `Request`."""
@@ -159,8 +185,9 @@ class Session(QObject):
             self.follow(min((other for other in ids if other > ids[0]), default=min(ids)))
 
     def follow(self, object_id: int | None) -> None:
-        if self._pipeline:
-            self._pipeline.follow(object_id)
+        if self._pipeline and (rendered := self.rendered):
+            found = next((o for o in rendered.result.objects if o.id == object_id), None)
+            self._pipeline.follow(Sighting.of(rendered.frame, found) if found else None)
 
     def _collect(self) -> None:
         pipeline = self._pipeline

@@ -13,6 +13,7 @@ from jsal_core.reframing import Reframer
 from jsal_core.result import Result
 from jsal_core.settings import Settings
 
+from .following import Following, Sighting
 from .request import Request
 
 
@@ -28,14 +29,13 @@ class AnalysedFrame(NamedTuple):
 class Analysis:
     """The history of frames with no seek between them. Use it from one thread at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, following: Following) -> None:
+        self._following = following
+        self._chosen: Sighting | None = None  # the choice that the Locator's followed id is for
         self._locator = Locator()
         self._b_locator: Locator | None = None
         self._reframer: Reframer | None = None
         self._frame: Frame | None = None
-
-    def follow(self, object_id: int | None) -> None:
-        self._locator.follow(object_id)
 
     def analyse(self, frame: Frame, request: Request) -> AnalysedFrame:
         """Take in the next frame or, given the last one again, redo it."""
@@ -43,7 +43,7 @@ class Analysis:
         b_side = self._b_side(frame, request)
         between = perf_counter()
         self._locator.keep_stages = request.stages
-        result = self._step(self._locator, frame, request.settings)
+        result = self._with_followed(frame, self._step(self._locator, frame, request.settings))
         seconds = {"analyse": perf_counter() - between} | (
             {"b_side": between - began} if b_side else {}
         )
@@ -56,6 +56,19 @@ class Analysis:
         if frame is self._frame:
             return locator.redo()
         return locator.update(frame.image, frame.time, copy=False)
+
+    def _with_followed(self, frame: Frame, result: Result) -> Result:
+        """`result`, or the frame redone if the object to follow turns out to have another id."""
+        locator, chosen = self._locator, self._following.chosen
+        is_same_choice, self._chosen = chosen is self._chosen, chosen
+        if is_same_choice and result.objects and result.objects[0].id == locator.followed:
+            self._following.see(Sighting.of(frame, result.objects[0]))
+            return result
+        number = self._following.find_in(frame, result)
+        if number == locator.followed:
+            return result
+        locator.follow(number)
+        return locator.redo()
 
     def _b_side(self, frame: Frame, request: Request) -> Result | None:
         if isinstance(request.b_side, Settings):

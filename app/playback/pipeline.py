@@ -14,6 +14,7 @@ from jsal_core.media.frame import Frame, Source
 from jsal_core.runtime.threads import check_stop, stopping_on
 
 from .analysis import Analysis
+from .following import Following, Sighting
 from .rendered_frame import RenderedFrame, render_frame
 from .request import Request
 
@@ -41,6 +42,7 @@ class Pipeline:
         self.times: Sequence[float] = ()  # every frame's, once the source has been scanned
         self.error = ""  # why no frames are coming, in one line
         self.dropped = Counter[str]()  # by the stage that was too slow
+        self.following = Following()
         self.closed = threading.Event()
         self._changed = threading.Condition()
         self._incoming: QueuedFrame | None = None
@@ -81,10 +83,9 @@ class Pipeline:
             self.request, self._is_stale = request, True
             self._changed.notify_all()
 
-    def follow(self, object_id: int | None) -> None:
-        if self._current:
-            self._current.analysis.follow(object_id)
-            self.ask(self.request)
+    def follow(self, sighting: Sighting | None) -> None:
+        self.following.choose(sighting)
+        self.ask(self.request)
 
     def deliver(self, queued: QueuedFrame) -> None:
         with self._changed:

@@ -16,6 +16,7 @@ from .analysis import Analysis
 from .pipeline import Pipeline, QueuedFrame
 
 _RETRY_INTERVAL = 0.5  # seconds
+_camera_lock = threading.Lock()
 _MAX_LAG = 0.25  # seconds behind at which the clock is reset rather than caught up with
 
 
@@ -42,10 +43,14 @@ class Player(ABC):
         """Pause, and move this many frames if the source can."""
         self.play(False)
 
-    def close(self) -> None:
-        """Release the source and join every thread."""
+    def stop(self) -> None:
+        """Ask every thread to end, without waiting: a camera may block for seconds."""
         self.pipeline.closed.set()
         self._interrupt()
+
+    def close(self) -> None:
+        """Release the source and join every thread."""
+        self.stop()
         self.pipeline.close()
 
     def _interrupt(self) -> None:
@@ -71,8 +76,9 @@ class CameraPlayer(Player):
                 self.pipeline.closed.wait(_RETRY_INTERVAL)
 
     def _stream(self) -> None:
-        analysis = Analysis()
-        with closing(self.pipeline.source.frames()) as frames:
+        analysis = Analysis(self.pipeline.following)
+        # The player before this one may still be releasing the same device.
+        with _camera_lock, closing(self.pipeline.source.frames()) as frames:
             for frame in takewhile(lambda _: self.is_playing, frames):
                 check_stop()
                 if frame.index == 0:
@@ -145,7 +151,7 @@ class FilePlayer(Player):
                 return
             if last.index != index and self._pass_bad_file(index, last.index):
                 raise Cancelled
-            analysis = Analysis()
+            analysis = Analysis(self.pipeline.following)
             self.pipeline.deliver_and_wait(QueuedFrame(last, analysis, None, reading))
             with stopping_on(self._moved):
                 if self.pipeline.source.warm_up_start(last.index) < last.index:
@@ -154,7 +160,7 @@ class FilePlayer(Player):
                 due = perf_counter()
                 for frame, reading in frames:
                     wraps = frame.index <= last.index
-                    analysis = Analysis() if wraps else analysis
+                    analysis = Analysis(self.pipeline.following) if wraps else analysis
                     gap = frame.time - last.time if frame.time > last.time else last.duration
                     due = self._present(QueuedFrame(frame, analysis, due + gap, reading), wraps)
                     last = frame
@@ -180,7 +186,7 @@ class FilePlayer(Player):
             index = 0
 
     def _warmed_up(self, frame: Frame) -> Analysis:
-        source, analysis = self.pipeline.source, Analysis()
+        source, analysis = self.pipeline.source, Analysis(self.pipeline.following)
         with closing(source.frames(source.warm_up_start(frame.index))) as frames:
             for earlier in takewhile(lambda earlier: earlier.index < frame.index, frames):
                 check_stop()

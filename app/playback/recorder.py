@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from time import perf_counter
 
-from jsal_core.errors import JsalError
+from jsal_core.errors import JsalError, reason
 from jsal_core.imaging.arrays import Bytes, as_picture
 from jsal_core.media.video_writer import VideoWriter
 
@@ -18,7 +18,7 @@ class Recorder:
     """Encodes on its own thread. If it falls behind, it skips frames rather than hold them up."""
 
     def __init__(self, path: Path, rate: float, notify: Callable[[], None]) -> None:
-        self.path = path
+        self.has_frames = False
         self.error = ""  # why it stopped by itself
         self._writer, self._notify = VideoWriter(path, rate), notify
         self._waiting: queue.Queue[tuple[Bytes | None, float]] = queue.Queue()
@@ -42,7 +42,7 @@ class Recorder:
                 while pixels is not None:
                     following, end = self._waiting.get()
                     self._writer.write(as_picture(pixels), time, end - time)
-                    pixels, time = following, end
-        except JsalError as error:
-            self.error = str(error)
+                    pixels, time, self.has_frames = following, end, True
+        except Exception as error:  # whatever it is, the file is not a finished recording
+            self.error = str(error) if isinstance(error, JsalError) else reason(error)
             self._notify()

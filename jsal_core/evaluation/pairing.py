@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 
 from ..box import Box
@@ -11,6 +12,7 @@ from ..errors import SourceError
 from ..media.folder import Stills, list_folder
 from ..media.frame import Source
 from ..media.sources import VIDEO_SUFFIXES, open_source
+from .masks import is_dark
 
 _FRAME_FOLDER_RATE = 24.0  # as in DAVIS
 
@@ -22,6 +24,7 @@ class Case:
     source: Source
     truth: Mapping[int, Path | Box]
     predictions: Mapping[int, Path] | None = None
+    has_labels: bool = False  # the predictions' grey levels number the objects, as 0 and 1 do
 
 
 @dataclass
@@ -63,6 +66,9 @@ def open_data_set(
         cases = _cases(open_source(pictures, fps=fps), masks, predictions, problems)
     if not cases:
         raise SourceError("\n".join([*problems, f"{pictures}: nothing pairs with {masks}"]))
+    # One dark map is a weak prediction, but a whole set of them is labels.
+    if predictions and all(is_dark(f) for case in cases for f in (case.predictions or {}).values()):
+        cases = [replace(case, has_labels=True) for case in cases]
     return DataSet(cases, problems)
 
 
@@ -76,17 +82,30 @@ def pair_frames(source: Source, where: Path, problems: list[str]) -> dict[int, P
             files = [file for file in files if _stem(file) == _stem(source.files[0])]
         pairs = _by_stem(source.files, files, where, problems, every=not source.is_timed)
         return {index: pairs[file] for index, file in enumerate(source.files) if file in pairs}
+    return _by_number(files, source, problems)
+
+
+def _by_number(files: Sequence[Path], source: Source, problems: list[str]) -> dict[int, Path]:
+    """The files of a video's frames. Their names differ only in a number, from 0 or from 1."""
     count = len(source.times())
-    if len(files) == count:  # one a frame, whichever number they start from
-        return dict(enumerate(files))
-    numbered: dict[int, Path] = {}
+    series: dict[str, dict[int, Path]] = defaultdict(dict)
     for file in files:
-        number = re.search(r"(\d+)\D*$", file.stem)
-        if number and int(number[1]) < count and int(number[1]) not in numbered:
-            numbered[int(number[1])] = file
-        else:
-            problems.append(f"{file}: its name gives no further frame of {source.name}")
-    return numbered
+        if name := re.fullmatch(r"(.*?)(\d+)(\D*)", file.stem.casefold()):
+            series[f"{name[1]}#{name[3]}"].setdefault(int(name[2]), file)
+    numbered = max(series.values(), key=len, default={})
+    if not numbered and len(files) == count:
+        return dict(enumerate(files))
+    numbers = sorted(numbered)
+    if len(numbers) == count and len({b - a for a, b in pairwise(numbers)}) <= 1:
+        pairs = dict(enumerate(numbered[number] for number in numbers))
+    else:
+        first = int(0 not in numbered and count in numbered)
+        pairs = {n - first: file for n, file in numbered.items() if n - first < count}
+    paired = set(pairs.values())
+    problems += [
+        f"{f}: its name gives no further frame of {source.name}" for f in files if f not in paired
+    ]
+    return pairs
 
 
 def _cases(

@@ -1,17 +1,28 @@
-"""Another program's map, boxed by our rule so that it can be shown and scored like ours."""
+"""Another program's map as a result, so that it can be shown and scored like ours."""
+
+import cv2
 
 from ..box import Box
 from ..imaging.arrays import Bytes, size_of
 from ..methods.interface import SaliencyMap
 from ..result import Result, SalientObject
 from ..settings import Settings
-from ..tracking.regions import segment
+from ..tracking.regions import Segmentation, segment
+from ..tracking.tracker import Tracks
 
 
 def result_of_map(saliency: Bytes, settings: Settings, starts_shot: bool = True) -> Result:
-    """The strongest region of a full-size map as the one object, with no tracking."""
+    """A full-size map, thresholded and split into objects by the rules for our own maps."""
     size, parts = size_of(saliency), segment(SaliencyMap(saliency), settings)
-    strongest = parts.regions[:1]
-    objects = tuple(SalientObject(1, Box.from_fractions(r.edges, size), r.score) for r in strongest)
-    labels = strongest[0].labels if strongest else ()
-    return Result(size, objects, starts_shot, parts, labels, {})
+    tracks = Tracks().advanced(parts.regions, 0, size, 0).reported(None)
+    objects = tuple(SalientObject(track.id, track.box, track.score) for track in tracks)
+    return Result(size, objects, starts_shot, parts, tracks[0].labels if tracks else (), {})
+
+
+def result_of_prediction(saliency: Bytes, settings: Settings, starts_shot: bool) -> Result:
+    """The same, but a map of only black and white is a finished mask: all of it is the object."""
+    if not saliency.any() or cv2.countNonZero(cv2.inRange(saliency, (1,), (254,))):
+        return result_of_map(saliency, settings, starts_shot)
+    whole = Segmentation(SaliencyMap(saliency), 127, saliency // 255, 0, [])
+    found = SalientObject(1, Box(*cv2.boundingRect(saliency)), 1.0)
+    return Result(size_of(saliency), (found,), starts_shot, whole, (1,), {})

@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 from itertools import count
-from time import perf_counter
 from typing import Any
 
 from ..box import Box
 from ..errors import SourceError
 from ..imaging.arrays import Floats, Mask, size_of
-from ..locator import Locator, load_kernels
+from ..locator import Locator
 from ..media.frame import Frame
 from ..reframing import LookAhead, Reframer
 from ..rendering.style import DEFAULT_ASPECT, parse_aspect
@@ -23,7 +22,8 @@ from ..settings import Settings, Value
 from .masks import read_map, read_mask
 from .metrics import bounding_box, f_measure, fraction_inside, mask_iou, score_map
 from .pairing import Case, DataSet
-from .predictions import result_of_map
+from .predictions import result_of_prediction
+from .timing import milliseconds_per_frame
 
 TITLES = {
     "adaptive_f": "adaptive F",
@@ -99,6 +99,9 @@ def evaluate(
                 on_frame()
     if "mae" not in totals[0].counts:
         raise SourceError("\n".join([*data.problems, "nothing could be scored"]))
+    if data.cases[0].predictions is None:
+        for total, time in zip(totals, milliseconds_per_frame(data.cases, candidates), strict=True):
+            total.add(ms_per_frame=time)
     return [_scores(settings, total) for settings, total in zip(candidates, totals, strict=True)]
 
 
@@ -121,7 +124,7 @@ class _CaseRun:
 
     def __init__(self, case: Case, settings: Settings, aspect: Fraction) -> None:
         self._predictions, self._is_video = case.predictions, case.source.is_timed
-        self._locator = Locator(settings)
+        self._has_labels, self._locator = case.has_labels, Locator(settings)
         self._crops: LookAhead[Mask | None] = LookAhead(Reframer(aspect, even=True))
         self._means = _Means()
         self._main_id: int | None = None
@@ -129,13 +132,12 @@ class _CaseRun:
 
     def see(self, frame: Frame, truth: Mask | None) -> None:
         if self._predictions is None:
-            load_kernels(self._locator.settings.method, self._is_video)  # off the clock
-            began = perf_counter()
             result = self._locator.update(frame.image, frame.time, copy=False)
-            self._means.add(ms_per_frame=1000 * (perf_counter() - began))
         elif frame.index in self._predictions:
-            saliency = read_map(self._predictions[frame.index], size_of(frame.image))
-            result = result_of_map(saliency, self._locator.settings, starts_shot=frame.index == 0)
+            saliency = read_map(
+                self._predictions[frame.index], size_of(frame.image), self._has_labels
+            )
+            result = result_of_prediction(saliency, self._locator.settings, frame.index == 0)
         else:
             return
         if self._is_video:
@@ -167,10 +169,11 @@ def _score_case(
     """Each candidate's means over the case's frames."""
     case, candidates = task
     runs = {place: _CaseRun(case, settings, aspect) for place, settings in candidates.items()}
-    last = max(case.truth)
+    last, unread = max(case.truth), set(case.truth)
     try:
         with closing(case.source.frames()) as frames:
             for frame in frames:
+                unread.discard(frame.index)
                 annotation = case.truth.get(frame.index)
                 truth = None if annotation is None else read_mask(annotation, size_of(frame.image))
                 for run in runs.values():
@@ -178,10 +181,13 @@ def _score_case(
                     run.see(frame, truth)
                 if on_frame:
                     on_frame()
-                if frame.index >= last:
+                # A source reports damage at its end, so stop early only if all is well so far.
+                if frame.index >= last and not unread and last < len(case.source.times()) - 1:
                     break
     except SourceError as error:
         return error
+    if unread:
+        return SourceError(f"{case.source.name}: frame {min(unread)} could not be read")
     return {place: run.finish() for place, run in runs.items()}
 
 

@@ -1,6 +1,7 @@
 """Box files: CSV or JSON Lines, a row an object."""
 
 import csv
+import errno
 import io
 import json
 import os
@@ -56,12 +57,14 @@ class BoxFile:
             try:
                 self._file.write(content)
                 self._file.flush()
-            except OSError:
+            except OSError as error:
+                with suppress(OSError):
+                    self._file.close()  # or what it still holds would fail again at exit
                 if self._path != STANDARD_OUTPUT:
                     with suppress(OSError):
-                        self._file.close()
-                    with suppress(OSError):
                         os.truncate(self._path, self._length)
+                elif error.errno == errno.EINVAL:  # a closed pipe, on Windows
+                    raise BrokenPipeError(errno.EPIPE, "Broken pipe") from error
                 raise
         self._length += len(content)
 

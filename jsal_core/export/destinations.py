@@ -3,14 +3,15 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from ..errors import OutputError
 from ..media.frame import Source
-from ..runtime.files import writing
+from ..media.stills import SIGNED_SUFFIXES
+from ..runtime.files import check_writable, writing
+from .replacement import FolderReplacement, Replacement
 
 _FRAME_NAME = re.compile(r"\d{5,}\.png")
 
@@ -23,22 +24,26 @@ class Destinations:
         self._claimed: set[str] = set()
         self._folders: list[Path] = []
         self._files: list[Path] = []
+        self.replacements: list[Replacement] = []  # to commit, or abandon, when the work ends
 
     @classmethod
     def check_file(
         cls, path: Path, suffixes: Collection[str], inputs: Sequence[Path], *, overwrite: bool
-    ) -> None:
+    ) -> Replacement:
         """All the checks, for an output of one file."""
         destinations = cls(inputs, overwrite)
         destinations.file(path, suffixes)
         destinations.prepare()
+        return destinations.replacements[0]
 
     def file(self, path: Path, suffixes: Collection[str]) -> Path:
+        """Where to write the output that is to become `path`."""
         if path.suffix.lower() not in suffixes:
             raise OutputError(f"{path}: the name must end in {' or '.join(suffixes)}")
         self._claim(Path(os.path.realpath(path)), path)
         self._files.append(path)
-        return path
+        self.replacements.append(Replacement(path))
+        return self.replacements[-1].draft
 
     def folder(self, path: Path, source: Source, suffix: str | None = ".png") -> "FrameFiles":
         """A folder with a picture a frame. Without `suffix`, JPEG stills stay JPEG."""
@@ -46,24 +51,31 @@ class Destinations:
         with writing(path):
             if real.exists() and not real.is_dir():
                 raise OutputError(f"{path}: is a file, and a folder is needed")
-            if not source.is_timed:
-                names = _still_names(source.files, suffix)
-                taken: Iterable[str] = names
-            else:
-                names = None
-                present = (entry.name for entry in real.iterdir()) if real.exists() else ()
-                taken = {"00000.png", *filter(_FRAME_NAME.fullmatch, present)}
+            present = sorted(entry.name for entry in real.iterdir()) if real.exists() else []
+            names = None if source.is_timed else _still_names(source.files, suffix)
+            taken = set(names or ["00000.png", *filter(_FRAME_NAME.fullmatch, present)])
             for name in sorted(taken):
                 self._claim(real / name, path / name)
+            # One picture is added to a folder; a video or a folder of them is its whole content.
+            is_whole = self._overwrite and (names is None or len(names) > 1)
+            earlier = [
+                path / name
+                for name in present
+                if (name in taken or (is_whole and name.lower().endswith(SIGNED_SUFFIXES)))
+                and (real / name).is_file()
+                and _identity(real / name) not in self._inputs
+            ]
         self._folders.append(path)
-        return FrameFiles(path, names)
+        self.replacements.append(FolderReplacement(path, earlier))
+        return FrameFiles(self.replacements[-1].draft, names)
 
     def prepare(self) -> None:
         """Make the folders, and see that everything can be written."""
+        self._check_clashes()
         for folder in self._folders:
             with writing(folder):
                 folder.mkdir(parents=True, exist_ok=True)
-                TemporaryFile(dir=folder).close()
+                check_writable(folder)
         for file in self._files:
             with writing(file):
                 if not file.exists():
@@ -71,6 +83,16 @@ class Destinations:
                     file.resolve().unlink()
                 elif file.is_file():
                     file.open("ab").close()
+                    check_writable(file.resolve().parent)  # for its replacement
+
+    def _check_clashes(self) -> None:
+        """Refuse a file that is also a folder of ours, or a frame's picture in one."""
+        folders = [Path(os.path.realpath(folder).casefold()) for folder in self._folders]
+        for file in self._files:
+            real = Path(os.path.realpath(file).casefold())
+            is_frame = real.parent in folders and _FRAME_NAME.fullmatch(real.name)
+            if is_frame or any(folder.is_relative_to(real) for folder in folders):
+                raise OutputError(f"{file}: two outputs would be written to it")
 
     def _claim(self, real: Path, named: Path) -> None:
         if str(real).casefold() in self._claimed:
@@ -98,6 +120,8 @@ class FrameFiles:
         self._folder, self._names = folder, names
 
     def __call__(self, index: int) -> Path:
+        with writing(self._folder):
+            self._folder.mkdir(exist_ok=True)
         return self._folder / (self._names[index] if self._names else f"{index:05d}.png")
 
 

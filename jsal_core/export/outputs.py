@@ -20,6 +20,7 @@ from ..result import Result, SalientObject
 from .box_file import STANDARD_OUTPUT, BoxFile, Entry
 from .destinations import Destinations, FrameFiles
 from .job import Job
+from .replacement import Replacement
 
 _BOX_SUFFIXES = (".csv", ".jsonl")
 
@@ -49,7 +50,7 @@ Paint = Callable[[Analysed], Picture]
 
 
 class BoxOutput:
-    """A box file, made at its first frame so that a job that fails early destroys nothing."""
+    """A box file, made at its first frame so that a job that fails early leaves none."""
 
     def __init__(self, path: Path, entries: Callable[[FrameRecord], list[Entry]]) -> None:
         self._path, self._entries = path, entries
@@ -69,10 +70,10 @@ class VideoOutput:
         from ..media.video_writer import VideoWriter  # stills do without loading FFmpeg
 
         self._writer = VideoWriter(path, source.rate, source.time_base, source.sound)
-        self._paint = paint
+        self.paint = paint
 
     def write(self, analysed: Analysed) -> None:
-        self._writer.write(self._paint(analysed), analysed.frame.time, analysed.frame.duration)
+        self._writer.write(self.paint(analysed), analysed.frame.time, analysed.frame.duration)
 
     def close(self) -> None:
         self._writer.close()
@@ -93,6 +94,17 @@ class Outputs:
     tables: list[BoxOutput] = field(default_factory=list)
     videos: list[VideoOutput] = field(default_factory=list)
     pictures: list[PictureOutput] = field(default_factory=list)
+    replacements: list[Replacement] = field(default_factory=list)
+
+    def write_rows(self, record: FrameRecord) -> None:
+        """A reader that closes standard output ends the job only if there is no other output."""
+        for table in list(self.tables):
+            try:
+                table.write(record)
+            except BrokenPipeError:
+                self.tables.remove(table)
+                if not (self.tables or self.videos or self.pictures):
+                    raise
 
 
 def plan_outputs(job: Job, source: Source) -> Outputs:
@@ -113,8 +125,8 @@ def plan_outputs(job: Job, source: Source) -> Outputs:
         elif path.is_dir() or not re.fullmatch(r"\.[a-zA-Z]\w{2,3}", path.suffix):
             add_folder(path, paint, None)
         elif len(source.files) == 1:
-            destinations.file(path, WRITABLE_SUFFIXES)
-            outputs.pictures.append(PictureOutput(FrameFiles(path.parent, [path.name]), paint))
+            draft = destinations.file(path, WRITABLE_SUFFIXES)
+            outputs.pictures.append(PictureOutput(FrameFiles(draft.parent, [draft.name]), paint))
         else:
             raise OutputError(f"{path}: name a folder for these pictures, or use --fps for a video")
 
@@ -131,6 +143,7 @@ def plan_outputs(job: Job, source: Source) -> Outputs:
     if job.boxes:
         add_table(job.boxes, _object_entries)
     destinations.prepare()
+    outputs.replacements = destinations.replacements
     return outputs
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..box import Box
 from ..errors import Cancelled, OutputError, SourceError
-from ..locator import Locator
+from ..locator import Locator, load_kernels
 from ..media.frame import TIME_SLACK, Frame, Source
 from ..media.sources import open_source
 from ..media.stills import read_picture
@@ -18,6 +18,8 @@ from ..runtime.processes import map_files
 from ..runtime.threads import check_stop, parallel_map, read_ahead
 from .job import Job
 from .outputs import Analysed, FrameRecord, Outputs, PictureOutput, plan_outputs
+
+_SAME_BOX = 0.3  # IoU
 
 OnProblem = Callable[[Exception], None]  # takes a problem that does not end the job
 Records = Generator[FrameRecord, None, None]
@@ -31,8 +33,13 @@ class Progress:
     written: int = 0
     last: str = ""  # the last frame written, in words
     problems: list[str] = field(default_factory=list)  # one line each
+    notices: list[str] = field(default_factory=list)  # likewise, but nothing went wrong
     cancelled: bool = False
     is_live: bool = False  # the source has no end, so cancelling is how the job is meant to stop
+
+    @property
+    def is_complete(self) -> bool:
+        return not self.problems and (self.is_live or not self.cancelled)
 
     @property
     def reached(self) -> str:
@@ -59,32 +66,52 @@ def export(
     source.ask_permission()
     outputs = plan_outputs(job, source)
     progress.total, progress.is_live = _expected_frames(job, source), source.is_live
-    has_met_followed = False
+    has_met_followed = has_all_stills = False
     try:
         with ExitStack() as stack:
+            if source.is_live:
+                _load_kernels(job, outputs)
             if job.follow_from:
                 job = replace(job, follow=_id_of(*job.follow_from, job, source))
             for table in outputs.tables:
                 stack.callback(table.close)
             do = _do_video if source.is_timed else _do_stills
             for record in stack.enter_context(closing(do(job, source, outputs, on_problem))):
-                for table in outputs.tables:
-                    table.write(record)
+                outputs.write_rows(record)
                 has_met_followed |= any(found.id == job.follow for found in record.objects)
                 progress.written += 1
                 progress.last = _describe(record, source)
                 on_progress(progress)
                 check_stop()
+        has_all_stills = progress.written > 0 and not source.is_timed  # but for any bad ones
     except Cancelled:
         progress.cancelled = True
-    except OutputError as error:
+    except (OutputError, SourceError) as error:
         progress.problems.append(f"{error}; {progress.reached}")
     if not progress.problems and not progress.cancelled:
         if not progress.written:
             on_problem(SourceError(f"{source.name}: no frames from {job.start:g} s on"))
         elif job.follow is not None and not has_met_followed:
             on_problem(SourceError(f"{source.name}: no object ever had the id {job.follow}"))
+    try:
+        for replacement in outputs.replacements:
+            line = (
+                replacement.commit()
+                if progress.is_complete or has_all_stills
+                else replacement.abandon()
+            )
+            progress.notices += [line] if line else []
+    except OutputError as error:
+        on_problem(error)
     return progress
+
+
+def _load_kernels(job: Job, outputs: Outputs) -> None:
+    """Compile before a camera starts, so that none of its time is lost."""
+    picture, result = load_kernels(job.settings.method, for_video=True)
+    sample = Analysed(Frame(picture, "", 0, 0.0), result, Box(0, 0, *result.size))
+    for paint in [o.paint for o in outputs.videos] + [o.paint for o in outputs.pictures]:
+        paint(sample)
 
 
 def _do_stills(job: Job, source: Source, outputs: Outputs, on_problem: OnProblem) -> Records:
@@ -169,7 +196,7 @@ def _locator(job: Job) -> Locator:
     return locator
 
 
-def _id_of(index: int, box: Box, job: Job, source: Source) -> int | None:
+def _id_of(index: int, box: Box, job: Job, source: Source) -> int:
     """The id that this job gives the object, which a seek or a dropped frame may have changed."""
     locator = Locator(job.settings)
     with closing(source.frames(source.warm_up_start(source.index_at(job.start)))) as frames:
@@ -179,8 +206,10 @@ def _id_of(index: int, box: Box, job: Job, source: Source) -> int | None:
             if frame.index >= index:
                 matches = [(found.box.iou(box), found.id) for found in result.objects]
                 overlap, number = max(matches, default=(0, 0))
-                return number if overlap else None
-    return None
+                if overlap >= _SAME_BOX:
+                    return number
+                break
+    raise OutputError(f"{source.name}: the followed object was not found in frame {index}")
 
 
 def _expected_frames(job: Job, source: Source) -> int | None:

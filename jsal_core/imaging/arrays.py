@@ -15,6 +15,8 @@ Floats = NDArray[Any]  # float32
 Mask = NDArray[Any]  # bool (height, width)
 Size = tuple[int, int]  # (width, height), as OpenCV orders it
 
+_VANISHES = 45  # levels from the background's colour within which an outline is hard to see
+
 
 def as_picture(image: object) -> Picture:
     """`image` as contiguous BGR, copied only if it has to be."""
@@ -29,7 +31,26 @@ def as_picture(image: object) -> Picture:
     picture = np.ascontiguousarray(image)
     if channels == (3,):
         return picture
-    return cv2.cvtColor(picture, cv2.COLOR_BGRA2BGR if channels == (4,) else cv2.COLOR_GRAY2BGR)
+    if channels != (4,):
+        return cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)
+    # Screen grabbers leave the fourth channel zero, and do not mean it as transparency.
+    is_padding = not cv2.countNonZero(cv2.extractChannel(picture, 3))
+    return cv2.cvtColor(picture, cv2.COLOR_BGRA2BGR) if is_padding else flatten_alpha(picture)
+
+
+def flatten_alpha(bgra: NDArray[Any]) -> Picture:
+    """Over white, or over black if more of the visible part's outline would vanish on white."""
+    alpha = cv2.extractChannel(bgra, 3)
+    if cv2.minMaxLoc(alpha)[0] == 255:
+        return cv2.cvtColor(bgra, cv2.COLOR_BGRA2BGR)
+    visible = (alpha > alpha.max() // 2).view(np.uint8)
+    inner = cv2.erode(visible, np.ones((3, 3), np.uint8), borderValue=(0,))
+    outline = bgra[visible > inner, :3]
+    is_white, is_black = (outline > 255 - _VANISHES).all(axis=1), (outline < _VANISHES).all(axis=1)
+    over_black = cv2.cvtColor(cv2.cvtColor(bgra, cv2.COLOR_RGBA2mRGBA), cv2.COLOR_BGRA2BGR)
+    if is_white.sum() > max(is_black.sum(), len(outline) // 10):
+        return over_black
+    return cv2.add(over_black, cv2.cvtColor(cv2.bitwise_not(alpha), cv2.COLOR_GRAY2BGR))
 
 
 def size_of(image: NDArray[Any]) -> Size:

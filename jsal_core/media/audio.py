@@ -3,32 +3,32 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
 import av
-from av.container import OutputContainer
+from av.container import InputContainer, OutputContainer
+from av.stream import Disposition
 
 from .decoding import open_container
 
-_PLAYS_EVERYWHERE = {"aac", "mp3"}
 _RATE = 48000
 _LEAD_IN = 0.05  # seconds before the start, which a decoder needs and a player skips
 
 
 class Soundtrack:
-    """The first audio stream of `source`, if any, from `start` seconds of the file's clock."""
+    """The main audio stream of `source`, if any, from `start` seconds of the file's clock."""
 
     def __init__(self, source: Path, start: float, output: OutputContainer) -> None:
         self._input, self._start, self._output = open_container(source), start, output
         self._last_stamp: int | None = None
         self._packets: Iterator[av.Packet[Any]] = iter(())
-        stream = next((s for s in self._input.streams.audio if s.codec_context), None)
-        if stream is not None and stream.codec_context.sample_rate:
+        if stream := _played_stream(self._input):
             if start > 10:
                 with suppress(av.FFmpegError):
                     self._input.seek(int((start - 10) * av.time_base))
-            if stream.codec_context.codec.canonical_name in _PLAYS_EVERYWHERE:
+            if _fits_mp4(stream.codec_context):
                 self._packets = self._copied(stream, output.add_stream_from_template(stream))
             else:
                 encoder = output.add_stream("aac", rate=_RATE, layout="stereo")
@@ -71,8 +71,35 @@ class Soundtrack:
             yield packet
 
     def _encoded(self, stream: av.AudioStream, aac: av.AudioStream) -> "Iterator[av.Packet[Any]]":
-        for packet in self._from_start(stream):
-            with suppress(av.FFmpegError, ValueError):  # a bad packet is a moment's silence
-                for frame in packet.decode():
-                    yield from aac.encode(frame)
+        # A broadcast may change its layout or rate midway, and a resampler takes only one.
+        for _, alike in groupby(self._decoded(stream), _sample_format):
+            resampler = av.AudioResampler("fltp", "stereo", _RATE)
+            for frame in chain(alike, [None]):
+                for resampled in resampler.resample(frame):
+                    yield from aac.encode(resampled)
         yield from aac.encode(None)
+
+    def _decoded(self, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
+        for packet in self._from_start(stream):
+            with suppress(av.FFmpegError):  # a bad packet is a moment's silence
+                yield from packet.decode()
+
+
+def _played_stream(container: InputContainer) -> av.AudioStream | None:
+    """The track that a player starts with: the default one, or else the first ordinary one."""
+    special = Disposition.comment | Disposition.visual_impaired | Disposition.hearing_impaired
+    return min(
+        (s for s in container.streams.audio if s.codec_context and s.codec_context.sample_rate),
+        key=lambda s: (not s.disposition & Disposition.default, bool(s.disposition & special)),
+        default=None,
+    )
+
+
+def _fits_mp4(codec: av.AudioCodecContext) -> bool:
+    """AAC needs the header that broadcasts and raw streams lack, and MP3 one of MPEG-1's rates."""
+    name = codec.codec.canonical_name
+    return bool(codec.extradata) if name == "aac" else name == "mp3" and codec.sample_rate >= 32000
+
+
+def _sample_format(frame: av.AudioFrame) -> tuple[str, str, int]:
+    return frame.format.name, frame.layout.name, frame.sample_rate

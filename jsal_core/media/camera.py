@@ -2,18 +2,26 @@
 
 import sys
 import time
+from collections import deque
 from itertools import count
 from typing import NamedTuple
 
 import cv2
 
 from ..errors import SourceError
-from ..imaging.arrays import Size, as_picture
+from ..imaging.arrays import Picture, Size, as_picture
+from ..runtime.threads import check_stop
 from .frame import Frame, Frames, Source
 
 PREFIX = "camera:"
 # On Windows, DirectShow opens at once where Media Foundation takes seconds.
 _BACK_END = {"win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
+_NO_SUCH_CAMERA = 99
+_RATE_FRAMES = 40  # that the frame rate is measured over
+# Seconds.
+_STALL_TIME = 2.5
+_PERMISSION_TIME = 20.0
+_RETRY_INTERVAL = 0.1
 
 
 class CameraInfo(NamedTuple):
@@ -38,31 +46,50 @@ class Camera(Source):
         self.name = PREFIX + which
         self._device: str | None = None  # its own name, once it has been seen
         self._which, self._resolution = which.strip(), resolution
+        self._may_be_asking = False
 
     @property
     def title(self) -> str:
         return self._device or self.name
 
     def ask_permission(self) -> None:
-        """macOS asks the user only if the main thread opens the camera, so call this there."""
-        if sys.platform == "darwin" and (cameras := list_cameras()):
-            cv2.VideoCapture(cameras[0].number, _BACK_END).release()
+        """macOS asks the user only if the main thread opens a camera, so call this there."""
+        if sys.platform == "darwin":
+            # OpenCV asks before it looks the number up, so this starts no camera and is quick.
+            cv2.VideoCapture(_NO_SUCH_CAMERA, _BACK_END).release()
+            self._may_be_asking = True
 
     def frames(self, start: int = 0) -> Frames:
         capture = self._open()
         try:
-            first = last = None
+            times: deque[float] = deque(maxlen=_RATE_FRAMES)
             for index in count():
-                delivered, image = capture.read()
-                if not delivered or image is None or image.size == 0:
-                    cause = "was unplugged or has stalled" if index else "is busy or sends nothing"
-                    raise SourceError(f"{self.title} {cause}")
+                image = self._read(capture, "has stalled" if index else "is busy or sends nothing")
                 captured = _capture_time(capture)
-                last = captured if last is None else max(captured, last + 0.001)
-                first = last if first is None else first
-                yield Frame(as_picture(image), self.name, index, last - first, 1 / self.rate, last)
+                times.append(max(captured, times[-1] + 0.001) if times else captured)
+                if index == 0:
+                    first = captured
+                elif (
+                    index >= _RATE_FRAMES // 4
+                ):  # what a driver states is often only what was asked
+                    self.rate = (len(times) - 1) / (times[-1] - times[0])
+                yield Frame(image, self.name, index, times[-1] - first, 1 / self.rate, times[-1])
         finally:
             capture.release()
+
+    def _read(self, capture: cv2.VideoCapture, failure: str) -> Picture:
+        """The next frame, however late, until the camera is gone or has been silent too long."""
+        deadline = time.perf_counter() + _STALL_TIME
+        while True:
+            # Not `read`, which passes a failed `retrieve` off as a blank frame on Windows.
+            delivered, image = capture.retrieve() if capture.grab() else (False, None)
+            if delivered and image is not None and image.size:
+                return as_picture(image)
+            if all(camera.name != self._device for camera in list_cameras()):
+                raise SourceError(f"{self.title} was unplugged")
+            if time.perf_counter() > deadline:
+                raise SourceError(f"{self.title} {failure}")
+            _pause()
 
     def _find(self) -> CameraInfo:
         cameras = list_cameras()
@@ -81,6 +108,12 @@ class Camera(Source):
         camera = self._find()
         self._device = camera.name
         capture = cv2.VideoCapture(camera.number, _BACK_END)
+        # On macOS the request for permission does not wait for the user's answer.
+        deadline = time.perf_counter() + _PERMISSION_TIME * self._may_be_asking
+        while not capture.isOpened() and time.perf_counter() < deadline:
+            _pause()
+            capture = cv2.VideoCapture(camera.number, _BACK_END)
+        self._may_be_asking = False
         if not capture.isOpened():
             raise SourceError(f"{self.title} is in use by another program, or access is denied")
         if self._resolution:
@@ -91,6 +124,11 @@ class Camera(Source):
         rate = capture.get(cv2.CAP_PROP_FPS)
         self.rate = rate if 1 <= rate <= 1000 else 30.0
         return capture
+
+
+def _pause() -> None:
+    check_stop()
+    time.sleep(_RETRY_INTERVAL)
 
 
 def _capture_time(capture: cv2.VideoCapture) -> float:

@@ -1,9 +1,11 @@
 """Opening a video file safely, and decoding it while watching for damage."""
 
 from collections.abc import Iterator
+from contextlib import closing, suppress
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import av
 from av.container import InputContainer
@@ -11,10 +13,12 @@ from av.stream import Disposition
 
 from ..errors import SourceError, reason
 from ..runtime.threads import CORES
-from .frame import check_size
+from .frame import check_size, out_of_memory
+from .truncation import is_truncated
+from .wide_colour import ColourTags
 
 _MOST_THREADS = 16
-_ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own ones ignore alpha
 # FFmpeg would draw these text files as video, or follow them to other files.
 _NOT_VIDEO = {"tty", "bin", "xbin", "adf", "idf", "hls", "dash", "concat", "sdp"}
 # PyAV before 19 raises on tags that are not UTF-8, as older cameras write them.
@@ -32,6 +36,8 @@ def open_container(path: Path) -> InputContainer:
         container = av.open(file_url(path), container_options=options, **_LENIENT)
     except (FileNotFoundError, PermissionError) as error:
         raise SourceError(f"{path}: {reason(error)}") from error
+    except MemoryError as error:
+        raise out_of_memory(path) from error
     except av.FFmpegError as error:
         raise SourceError(f"{path}: not a video or a picture, or a truncated one") from error
     if container.format.name in _NOT_VIDEO:
@@ -40,12 +46,16 @@ def open_container(path: Path) -> InputContainer:
     return container
 
 
-def _stated_asf_size(path: Path) -> int:
-    """The size in a WMV's File Properties object. Where it is wrong, FFmpeg hides the duration."""
-    with path.open("rb") as file:
-        properties = file.read(65536).partition(_ASF_FILE_PROPERTIES)[2]
-    is_broadcast = int.from_bytes(properties[72:76], "little") & 1
-    return 0 if is_broadcast else int.from_bytes(properties[24:32], "little")
+def first_colour_tags(path: Path) -> ColourTags | None:
+    with suppress(SourceError), closing(Decoder(path)) as decoder:
+        return ColourTags(decoder.codec.color_trc, decoder.codec.color_primaries)
+    return None
+
+
+def has_several_frames(path: Path) -> bool:
+    with suppress(SourceError), closing(Decoder(path)) as decoder:
+        return len(list(islice(decoder.packets(), 2))) == 2
+    return False
 
 
 class Decoder:
@@ -67,19 +77,35 @@ class Decoder:
         except SourceError:
             self.close()
             raise
-        self.stream.codec_context.thread_type = "AUTO"
+        self.codec = codec = self.stream.codec_context
+        name = self.container.format.name
+        # The container's pixel aspect wins if it has its own. The codec's may change midway.
+        stated = self.stream.sample_aspect_ratio
+        self._stated_aspect = stated if stated != codec.sample_aspect_ratio else None
+        tags = {key.lower(): value for key, value in self.stream.metadata.items()}
+        if tags.get("alpha_mode") == "1" and codec.name in _ALPHA_DECODERS:
+            self.codec = cast(
+                av.VideoCodecContext, av.CodecContext.create(_ALPHA_DECODERS[codec.name], "r")
+            )
+        self.codec.thread_type = "AUTO"
         # More than FFmpeg's own choice, which leaves cores idle while our threads hold the GIL.
-        self.stream.codec_context.thread_count = min(CORES + 3, _MOST_THREADS)
+        self.codec.thread_count = min(CORES + 3, _MOST_THREADS)
         self.time_base = Fraction(str(self.stream.time_base))
-        codec, name = self.stream.codec_context, self.container.format.name
         # AVI stores no presentation times, and FFmpeg cannot work them out for these B-frames.
         self.lacks_stamps = name == "avi" and codec.name in {"h264", "hevc"} and codec.has_b_frames
         self._is_broadcast = name == "mpegts"
+        # After a seek in Ogg, FFmpeg guesses the stamps, and is wrong where frames are repeated.
+        self.can_seek = name != "ogg"
         self._is_damaged = False
         self._reached = self._longest_gap = 0.0
 
     def close(self) -> None:
         self.container.close()
+
+    @property
+    def pixel_aspect(self) -> float:
+        """Width over height of a pixel, in the frames that are being decoded now."""
+        return float(self._stated_aspect or self.codec.sample_aspect_ratio or 1)
 
     def _video_stream(self) -> av.VideoStream:
         streams = self.container.streams
@@ -110,8 +136,11 @@ class Decoder:
                     self._is_damaged = True
                 elif packet.stream_index == self.stream.index:
                     yield packet
+        except MemoryError as error:
+            raise out_of_memory(self._path) from error
         except av.FFmpegError:
-            self._is_damaged = True
+            # Multipart Motion JPEG has no end marker, so FFmpeg always ends it with an error.
+            self._is_damaged |= self.container.format.name != "mpjpeg"
 
     def frames(self) -> Iterator[av.VideoFrame]:
         """Every frame that can be decoded, from the present position."""
@@ -120,11 +149,14 @@ class Decoder:
         def decode(packet: "av.Packet[Any] | None") -> Iterator[av.VideoFrame]:
             nonlocal has_begun
             try:
-                frames = self.stream.codec_context.decode(packet)
+                frames = self.codec.decode(packet)
+            except MemoryError as error:
+                raise out_of_memory(self._path) from error
             except av.FFmpegError:
                 self._is_damaged |= has_begun  # a recording may well start between key frames
                 return
             for frame in frames:
+                self._is_damaged |= has_begun and frame.is_corrupt and not self._is_broadcast
                 has_begun = True
                 if self.lacks_stamps:
                     frame.pts = frame.dts
@@ -136,18 +168,10 @@ class Decoder:
 
     def seek(self, stamp: int) -> None:
         self.container.seek(stamp, stream=self.stream)
+        self.codec.flush_buffers()
         self._reached = 0.0
 
     def is_incomplete(self) -> bool:
         """After reading to the end: whether there was damage, or less than the header states."""
-        name = self.container.format.name
-        if self._is_broadcast:  # states no length, but comes in packets of fixed size
-            return self._is_damaged or all((self.container.size or 0) % n for n in (188, 192, 204))
-        if name == "asf":
-            return self._is_damaged or _stated_asf_size(self._path) > (self.container.size or 0)
-        stated = 0.0
-        if name.startswith("matroska"):
-            stated = (self.container.duration or 0) / av.time_base
-        elif name.startswith("mov"):
-            stated = float((self.stream.duration or 0) * self.time_base)
-        return self._is_damaged or stated - self._reached > 0.1 + 2 * self._longest_gap
+        reached = self._reached + 0.1 + 2 * self._longest_gap
+        return self._is_damaged or is_truncated(self._path, self.stream, reached)

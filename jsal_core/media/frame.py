@@ -78,3 +78,13 @@ def check_size(name: object, width: int, height: int) -> None:
 
 def too_large(name: object) -> SourceError:
     return SourceError(f"{name}: larger than the limit of {MOST_PIXELS // 10**6} megapixels")
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """OpenCV and Pillow's codecs say so only in their messages."""
+    words = "insufficient memory", "out of memory", "bad_alloc", "cannot allocate memory"
+    return isinstance(error, MemoryError) or any(text in str(error).lower() for text in words)
+
+
+def out_of_memory(name: object) -> SourceError:
+    return SourceError(f"{name}: not enough memory to read it")

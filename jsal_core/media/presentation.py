@@ -7,14 +7,13 @@ from itertools import groupby
 
 import av
 import av.filter
-import cv2
 import numpy as np
 from av.video.reformatter import Colorspace, VideoReformatter
 
-from ..imaging.arrays import Picture, reoriented
+from ..imaging.arrays import Picture, flatten_alpha, reoriented
 from ..imaging.resizing import resized
 from .frame import check_size
-from .hdr import HLG, PQ, tone_mapped
+from .wide_colour import ColourTags, to_srgb
 
 _UNTAGGED = 2
 
@@ -22,12 +21,14 @@ _UNTAGGED = 2
 class FrameConverter:
     """Converts the frames of one stream. It keeps FFmpeg's set-up, so use it from one thread."""
 
-    def __init__(self, name: str, pixel_aspect: float) -> None:
-        self._name, self._pixel_aspect = name, pixel_aspect
+    def __init__(self, name: str) -> None:
+        self._name = name
         self._reformatter = VideoReformatter()
 
-    def picture(self, frame: av.VideoFrame, orientation: tuple[bool, bool, bool]) -> Picture:
-        size = max(1, round(frame.width * self._pixel_aspect)), frame.height
+    def picture(
+        self, frame: av.VideoFrame, pixel_aspect: float, orientation: tuple[bool, bool, bool]
+    ) -> Picture:
+        size = max(1, round(frame.width * pixel_aspect)), frame.height
         check_size(self._name, *size)
         return np.ascontiguousarray(reoriented(resized(self._colours(frame), size), *orientation))
 
@@ -41,12 +42,16 @@ class FrameConverter:
                 frame, format=layout, src_colorspace=matrix, threads=1
             ).to_ndarray()
 
-        if frame.color_trc in (PQ, HLG):
-            return tone_mapped(convert("bgr48le"), frame.color_trc)
-        if _has_alpha(frame.format.name):
-            premultiplied = cv2.cvtColor(convert("bgra"), cv2.COLOR_RGBA2mRGBA)  # over black
-            return cv2.cvtColor(premultiplied, cv2.COLOR_BGRA2BGR)
-        return convert("bgr24")
+        tags = ColourTags(frame.color_trc, frame.color_primaries)
+        has_alpha = _has_alpha(frame.format.name)
+        if tags.needs_conversion:
+            picture = to_srgb(convert("bgr48le"), tags)
+            return (
+                flatten_alpha(np.dstack((picture, convert("bgra")[..., 3])))
+                if has_alpha
+                else picture
+            )
+        return flatten_alpha(convert("bgra")) if has_alpha else convert("bgr24")
 
 
 @cache

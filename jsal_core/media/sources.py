@@ -18,7 +18,7 @@ from .stills import PICTURE_SUFFIXES, NotAPicture, open_picture
 DEMO = "demo"
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".ts", ".mts", ".m2ts", ".mpg"}
-    | {".mpeg", ".flv", ".3gp", ".ogv", ".mxf", ".gif"}
+    | {".mpeg", ".flv", ".3gp", ".ogv", ".mxf", ".gif", ".mjpeg", ".mjpg"}
 )
 
 
@@ -68,6 +68,12 @@ def open_source(
     return Stills(str(path), pictures, fps, on_bad_file)
 
 
+def _is_motion_jpeg(path: Path, picture_format: str | None) -> bool:
+    from .decoding import has_several_frames
+
+    return picture_format == "JPEG" and has_several_frames(path)
+
+
 def _open_file(path: Path) -> Source:
     if not path.is_file():
         raise SourceError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
@@ -77,7 +83,10 @@ def _open_file(path: Path) -> Source:
     if suffix not in VIDEO_SUFFIXES - PICTURE_SUFFIXES:
         try:
             with open_picture(path) as image:
-                return Animation(path) if is_animation(image) else Stills(str(path), [path])
+                if is_animation(image):
+                    return Animation(path)
+                if suffix in PICTURE_SUFFIXES or not _is_motion_jpeg(path, image.format):
+                    return Stills(str(path), [path])
         except NotAPicture:
             if suffix in PICTURE_SUFFIXES - VIDEO_SUFFIXES:
                 raise

@@ -1,6 +1,5 @@
 """Picture files, read with Pillow, as upright BGR."""
 
-import io
 import re
 import threading
 from collections.abc import Iterator
@@ -10,12 +9,15 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageStat, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL.ImageFile import ImageFile
 
 from ..errors import JsalError, OutputError, SourceError, reason
-from ..imaging.arrays import Picture, reoriented
+from ..imaging.arrays import Bytes, Picture, flatten_alpha, reoriented
 from ..runtime.files import write_atomically
-from .frame import MOST_PIXELS, check_size, too_large
+from .colour_profiles import colour_tags, in_srgb
+from .frame import MOST_PIXELS, check_size, is_out_of_memory, out_of_memory, too_large
+from .wide_colour import ColourTags, to_srgb
 
 # Pillow knows more, but some of those run other programs (EPS) or are videos (MPEG).
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "WEBP", "TIFF", "AVIF", "HEIF", "JPEG2000")
@@ -35,6 +37,8 @@ _EXIF_TURNS = {  # transposed, then flipped across, then flipped down
 _HEIF_HEADER = 65536  # bytes
 _limit_lock = threading.Lock()
 WRITABLE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
+SIGNED_SUFFIXES = WRITABLE_SUFFIXES[:3]  # these get our name in their EXIF
+_SOFTWARE = "JSAL"
 
 
 class NotAPicture(SourceError):
@@ -43,9 +47,9 @@ class NotAPicture(SourceError):
 
 @cache
 def _register_heif() -> None:
-    import pi_heif  # late, as video and cameras do without it
+    import pillow_heif  # late, as video and cameras do without it
 
-    pi_heif.register_heif_opener()
+    pillow_heif.register_heif_opener()
 
 
 @contextmanager
@@ -60,7 +64,7 @@ def _our_pixel_limit() -> Iterator[None]:
 
 
 @contextmanager
-def open_picture(path: Path) -> Iterator[Image.Image]:
+def open_picture(path: Path) -> Iterator[ImageFile]:
     """The file, not yet decoded. Whatever goes wrong with it becomes one line that names it."""
     _register_heif()
     try:
@@ -77,16 +81,19 @@ def open_picture(path: Path) -> Iterator[Image.Image]:
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise too_large(path) from None
     except Exception as error:  # Pillow's decoders raise many kinds
+        if is_out_of_memory(error):
+            raise out_of_memory(path) from None
         damaged = "" if getattr(error, "errno", None) else "truncated or damaged: "
         raise SourceError(f"{path}: {damaged}{reason(error)}") from error
 
 
 def read_picture(path: Path) -> Picture:
     with open_picture(path) as image:
+        tags = colour_tags(image, path)
         if image.width * image.height > (Image.MAX_IMAGE_PIXELS or MOST_PIXELS):
             with _our_pixel_limit():  # TIFF checks the limit again as it loads
                 image.load()
-        picture = to_bgr(image)
+        picture = to_bgr(image, tags)
         # Asked only now, since decoding a TIFF turns it and removes the tag.
         orientation = image.getexif().get(ExifTags.Base.Orientation)
         orientation = _unapplied_heif_orientation(image, path) or orientation
@@ -106,44 +113,56 @@ def _unapplied_heif_orientation(image: Image.Image, path: Path) -> int | None:
     return orientation
 
 
-def to_bgr(image: Image.Image) -> Picture:
+def to_bgr(image: Image.Image, tags: ColourTags | None = None) -> Picture:
     """Any of Pillow's modes as it would be displayed."""
+    profile, alpha = image.info.get("icc_profile"), None
     if image.mode.startswith("I") or image.mode == "F":
         image = _eight_bit(image)
-    elif image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
-        with suppress(ImageCms.PyCMSError):  # a broken profile is ignored
-            srgb = ImageCms.createProfile("sRGB")
-            converted = ImageCms.profileToProfile(
-                image, io.BytesIO(profile), srgb, outputMode="RGB"
-            )
-            image = converted or image
     elif image.has_transparency_data:
-        image = _on_background(image.convert("RGBA"))
-    if image.mode != "RGB":
+        image = image.convert("LA" if image.mode in {"L", "LA"} else "RGBA")
+        alpha, image = np.asarray(image.getchannel("A")), image.convert(image.mode[:-1])
+    if image.mode not in {"L", "RGB", "CMYK"}:
         image = image.convert("RGB")
-    return cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR)
+    picture = cv2.cvtColor(np.asarray(in_srgb(image, profile)), cv2.COLOR_RGB2BGR)
+    if tags and tags.needs_conversion:
+        picture = to_srgb(np.multiply(picture, 257, dtype=np.uint16), tags)
+    return picture if alpha is None else flatten_alpha(np.dstack((picture, alpha)))
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
+    """Sensors write 10, 12 or 14 bits into 16, so white is the least such depth that fits."""
     levels = np.nan_to_num(np.asarray(image, np.float32))
-    white = max(1.0 if image.mode == "F" else 65535.0, float(levels.max()))
+    peak = float(levels.max())
+    whites = (1,) if image.mode == "F" else (2**bits - 1 for bits in (8, 10, 12, 14, 16))
+    white = next((white for white in whites if white >= peak), peak)
     return Image.fromarray(cv2.convertScaleAbs(levels.clip(0), alpha=255 / white))
-
-
-def _on_background(image: Image.Image) -> Image.Image:
-    """Over white, or over black if what is drawn is itself white and would vanish."""
-    alpha = image.getchannel("A")
-    is_white = ImageStat.Stat(image.convert("L"), alpha).mean[0] > 230
-    background = Image.new("RGB", image.size, "black" if is_white else "white")
-    background.paste(image, mask=alpha)
-    return background
 
 
 def write_picture(path: Path, image: Picture) -> None:
     """Save a grey, BGR or BGRA picture in the format of the file's suffix. Atomic."""
-    if path.suffix.lower() not in WRITABLE_SUFFIXES:
+    suffix = path.suffix.lower()
+    if suffix not in WRITABLE_SUFFIXES:
         raise OutputError(f"{path}: a picture's name must end in {', '.join(WRITABLE_SUFFIXES)}")
-    done, encoded = cv2.imencode(path.suffix, image)
+    if suffix in SIGNED_SUFFIXES:
+        done, encoded = cv2.imencodeWithMetadata(
+            suffix, image, [cv2.IMAGE_METADATA_EXIF], [_signature()]
+        )
+    else:
+        done, encoded = cv2.imencode(suffix, image)
     if not done:
         raise OutputError(f"{path}: this format cannot hold a picture of that size; use .png")
     write_atomically(path, encoded.data)
+
+
+def is_ours(path: Path) -> bool:
+    """Whether `write_picture` wrote this PNG or JPEG."""
+    with suppress(SourceError), open_picture(path) as image:
+        return image.getexif().get(ExifTags.Base.Software) == _SOFTWARE
+    return False
+
+
+@cache
+def _signature() -> Bytes:
+    exif = Image.Exif()
+    exif[ExifTags.Base.Software] = _SOFTWARE
+    return np.frombuffer(exif.tobytes().removeprefix(b"Exif\0\0"), np.uint8)

@@ -13,7 +13,7 @@ import numpy as np
 from ..errors import SourceError, reason
 from ..runtime.threads import check_stop
 from .decoding import Decoder
-from .frame import Frame, Frames, Source
+from .frame import Frame, Frames, Source, out_of_memory
 from .presentation import FrameConverter, deinterlaced, orientation_of
 
 _CONTEXT = 2  # frames decoded before a sought one, for the deinterlacer
@@ -26,14 +26,13 @@ class VideoFile(Source):
         self.name, self.files = str(path), [path]
         with closing(Decoder(path)) as decoder:
             stream = decoder.stream
-            stream.codec_context.thread_type = "SLICE"  # frame threads would only delay the first
+            decoder.codec.thread_type = "SLICE"  # frame threads would only delay the first
             first = next(decoder.frames(), None)
             if first is None:
                 raise SourceError(f"{path}: truncated or damaged: no frame can be decoded")
             self.time_base = decoder.time_base
             self.rate = float(stream.guessed_rate or stream.average_rate or 30)
             self.duration = (decoder.container.duration or 0) / av.time_base or None
-            self._pixel_aspect = float(stream.sample_aspect_ratio or 0) or 1.0
             self._orientation = orientation_of(first)
             self._first_stamp = first.pts or 0
         self.sound = path, float(self._first_stamp * self.time_base)
@@ -52,17 +51,19 @@ class VideoFile(Source):
         try:
             with closing(Decoder(self.files[0])) as decoder:
                 yield from self._frames(decoder, start)
+        except MemoryError as error:
+            raise out_of_memory(self.name) from error
         except av.FFmpegError as error:
             raise SourceError(f"{self.name}: cannot be decoded: {reason(error)}") from error
 
     def _frames(self, decoder: Decoder, start: int) -> Frames:
         first, decoded = self._seek(decoder, start - _CONTEXT) or (0, decoder.frames())
-        converter = FrameConverter(self.name, self._pixel_aspect)
+        converter = FrameConverter(self.name)
         index = first - 1
         for frame, time in self._timed(deinterlaced(decoded, self.time_base)):
             index += 1
             if index >= start:
-                picture = converter.picture(frame, self._orientation)
+                picture = converter.picture(frame, decoder.pixel_aspect, self._orientation)
                 yield Frame(picture, self.name, index, time, self._duration(frame))
         if decoder.is_incomplete():
             raise SourceError(f"{self.name}: truncated or damaged: {index + 1} frames were read")
@@ -110,7 +111,7 @@ class VideoFile(Source):
 
     def _seek(self, decoder: Decoder, index: int) -> tuple[int, Iterator[av.VideoFrame]] | None:
         """`index` and the frames from it on, or None if counting from the start is the only way."""
-        if index <= 0 or self._stamps is None:
+        if index <= 0 or not decoder.can_seek or self._stamps is None:
             return None
         index = min(index, len(self._stamps) - 1)
         wanted = self._stamps[index]

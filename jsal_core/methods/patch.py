@@ -1,5 +1,7 @@
 """JSAL-patch: the reconstruction error from the border's principal components (Lie, 2018)."""
 
+import threading
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +22,7 @@ _BORDER = np.flatnonzero(_ON_BORDER)
 _SCALES = {1: (32,), 2: (16, 64), 3: (16, 32, 64), 4: (16, 32, 64, 128)}
 # Components this much weaker than the strongest are rounding error, as on a flat border.
 _NEGLIGIBLE = 1e-6
+_eigh_lock = threading.Lock()  # two calls at once crash OpenBLAS on Windows
 
 
 def patch_guide(picture: Picture, settings: Settings) -> Picture:
@@ -81,7 +84,8 @@ def _centred_patches(lab: Floats, hsv: Floats, border: NDArray[np.intp]) -> Floa
 
 def _principal_components(rows: Floats, count: int) -> Floats:
     # The 28×28 Gram matrix gives the same components as an SVD, in a quarter of the time.
-    variances, mixes = np.linalg.eigh(rows @ rows.T)
+    with _eigh_lock:
+        variances, mixes = np.linalg.eigh(rows @ rows.T)
     count = min(count, int(np.count_nonzero(variances > _NEGLIGIBLE * max(variances[-1], 1))))
     kept = slice(-1, -1 - count, -1)
     return (mixes[:, kept] / np.sqrt(variances[kept])).T @ rows

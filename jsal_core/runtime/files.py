@@ -31,3 +31,20 @@ def write_atomically(path: Path, content: bytes | memoryview) -> None:
         except BaseException:
             draft.unlink(missing_ok=True)
             raise
+
+
+def check_writable(folder: Path) -> None:
+    """Raise the system's error unless a file can be made in `folder`.
+
+    Not with `tempfile`, which on Windows takes a refusal for a clash of names and hangs.
+    """
+    probe = folder / f".jsal-{token_hex(6)}.part"
+    probe.touch(exist_ok=False)
+    probe.unlink()
+
+
+def is_same_file(first: Path, second: Path) -> bool:
+    """Whether two paths name one file, even one that does not exist yet."""
+    if first.exists() and second.exists():
+        return first.samefile(second)
+    return os.path.realpath(first).casefold() == os.path.realpath(second).casefold()
