@@ -4,7 +4,7 @@ import threading
 import pytest
 from hypothesis import settings
 
-import media
+import samples
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -20,7 +20,7 @@ def no_thread_left_behind():
 @pytest.fixture(scope="session")
 def clip(tmp_path_factory):
     """Two seconds of a red disc crossing a textured scene, with sound."""
-    return media.write_video(tmp_path_factory.mktemp("clip") / "disc.mp4", sound="aac")
+    return samples.write_video(tmp_path_factory.mktemp("clip") / "disc.mp4", sound="aac")
 
 
 @pytest.fixture
@@ -31,4 +31,4 @@ def here(tmp_path, monkeypatch):
 
 @pytest.fixture
 def webcam(monkeypatch):
-    return media.FakeWebcam(monkeypatch)
+    return samples.FakeWebcam(monkeypatch)

@@ -12,7 +12,7 @@ from jsal_app.cli import jsal
 from jsal_core import Settings
 from jsal_core.media.sources import open_source
 from jsal_core.settings import PARAMETERS, as_written
-from media import disc_mask, write_pictures
+from samples import disc_mask, write_pictures
 
 ROOT = Path(__file__).parents[1]
 PAGES = {

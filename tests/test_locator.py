@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from jsal_core import JsalError, Locator, Settings, saliency
 from jsal_core.evaluation.metrics import bounding_box, mask_iou
 from jsal_core.settings import METHODS
-from media import disc_mask, scene
+from samples import disc_mask, scene
 
 
 @pytest.fixture(params=METHODS)

@@ -11,7 +11,7 @@ import pytest
 
 from driver import Driver
 from jsal_core import Locator, read_frames
-from media import COMMAND, jsal, write_pictures, write_video
+from samples import COMMAND, jsal, write_pictures, write_video
 
 
 def flows_again(ui):

@@ -7,7 +7,7 @@ from PySide6.QtGui import QDropEvent
 from driver import LEFT
 from jsal_core import Locator, read_frames, saliency
 from jsal_core.rendering.style import VIEWS
-from media import SIZE, camouflaged_scene, scene, write_pictures, write_video
+from samples import SIZE, camouflaged_scene, scene, write_pictures, write_video
 
 
 def test_it_plays_loops_and_measures(ui, clip):

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 from driver import Driver
 from jsal_core import load_preset, read_frames
 from jsal_core.methods.stages import SAMPLED_INPUT
-from media import disc_mask, jsal, write_pictures
+from samples import disc_mask, jsal, write_pictures
 
 
 def test_a_new_users_walk_ends_in_the_same_boxes_as_the_command(ui, clip, here):

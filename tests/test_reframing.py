@@ -12,7 +12,7 @@ from jsal_core.evaluation.predictions import result_of_map
 from jsal_core.export.job import Job
 from jsal_core.export.runner import export
 from jsal_core.reframing import LookAhead, Reframer, crop_size
-from media import SIZE, beep_time, difference, jsal, rows, scene, write_pictures, write_video
+from samples import SIZE, beep_time, difference, jsal, rows, scene, write_pictures, write_video
 
 TALL = Fraction(9, 16)
 

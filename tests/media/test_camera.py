@@ -7,7 +7,7 @@ import pytest
 from jsal_core import JsalError, read_frames
 from jsal_core.export.job import Job
 from jsal_core.export.runner import export
-from media import rows
+from samples import rows
 
 
 def test_a_slow_reader_gets_the_newest_frame_and_closing_releases(webcam):

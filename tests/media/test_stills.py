@@ -8,7 +8,7 @@ from PIL import Image
 
 from jsal_core import JsalError, read_frames
 from jsal_core.media.sources import open_source
-from media import difference, disc_mask, scene
+from samples import difference, disc_mask, scene
 
 RGB = Image.fromarray(scene()[..., ::-1])
 

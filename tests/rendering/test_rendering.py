@@ -5,7 +5,7 @@ from jsal_core import Box, JsalError, Locator, render
 from jsal_core.rendering.render import draw
 from jsal_core.rendering.style import VIEWS, Style
 from jsal_core.rendering.viewport import Viewport
-from media import SIZE, difference, disc_mask, scene
+from samples import SIZE, difference, disc_mask, scene
 
 PICTURE = scene()
 

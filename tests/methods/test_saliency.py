@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from jsal_core import JsalError, Locator, Settings, render, saliency
 from jsal_core.rendering.style import VIEWS
 from jsal_core.settings import METHODS, PARAMETERS
-from media import disc_mask, scene
+from samples import disc_mask, scene
 
 every_method = pytest.mark.parametrize("method", METHODS)
 

@@ -7,7 +7,7 @@ import pytest
 
 from jsal_core import JsalError, read_frames
 from jsal_core.media.sources import open_source
-from media import RATE, SIZE, difference, scene, write_video
+from samples import RATE, SIZE, difference, scene, write_video
 
 KINDS = [
     ("a.mp4", "libx264"),

@@ -13,7 +13,7 @@ from jsal_app.playback.players import start_player
 from jsal_app.playback.request import Request
 from jsal_core import Frame, Settings
 from jsal_core.media.sources import open_source
-from media import RATE, scene
+from samples import RATE, scene
 
 REQUEST = Request(Settings(method="patch"))
 

@@ -15,7 +15,7 @@ import pytest
 
 from jsal_core import Box, Locator, Settings, read_frames, render
 from jsal_core.runtime.threads import CORES
-from media import (
+from samples import (
     COMMAND,
     beep_time,
     camouflaged_scene,

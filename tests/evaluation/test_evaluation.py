@@ -10,7 +10,7 @@ from PIL import Image
 
 from jsal_core.evaluation.masks import read_mask
 from jsal_core.evaluation.metrics import score_map
-from media import SIZE, disc_mask, jsal, write_pictures
+from samples import SIZE, disc_mask, jsal, write_pictures
 
 pytestmark = pytest.mark.usefixtures("here")
 TRUTH = disc_mask() > 0
