@@ -23,8 +23,8 @@ def clouds(rng: np.random.Generator, width: int, height: int, roughness: float) 
     return ((field - field.mean()) / field.std()).astype(np.float32)
 
 
-def mix(under: Floats, over: object, share: Floats) -> Floats:
-    return under + (np.asarray(over, np.float32) - under) * share.clip(0, 1)[..., None]
+def mix(under: Floats, over: object, weight: Floats) -> Floats:
+    return under + (np.asarray(over, np.float32) - under) * weight.clip(0, 1)[..., None]
 
 
 def landscape(rng: np.random.Generator) -> list[tuple[Floats, float]]:

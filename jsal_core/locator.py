@@ -83,9 +83,11 @@ class Locator:
         stages: Stages | None = {} if self.keep_stages else None
         method = METHODS_BY_NAME[settings.method]
         found, state = method(picture, settings, shot and shot.method_state, elapsed, stages)
-        record(stages, "Final map", found.levels)
         segmentation = segment(found, settings)
-        tracks = Tracks(shot.tracks.tracks if shot else (), past.tracks.next_id if past else 1)
+        moving_only = settings.moving_only and found.movers is not None
+        tracks = Tracks(
+            shot.tracks.tracks if shot else (), past.tracks.next_id if past else 1, moving_only
+        )
         if shot and _finds_differently(shot.settings, settings):
             tracks = tracks.restarted(segmentation.regions, elapsed, size)
         else:
@@ -93,6 +95,10 @@ class Locator:
         self._history = _History(time, size, settings, signature, tracks, state, before_cut)
 
         shown = tracks.reported(self.followed)
+        if moving_only:
+            partly_still = (track.labels for track in shown if not track.came_moving)
+            segmentation = segmentation.only_moving(sum(partly_still, ()))
+        record(stages, "Final map", segmentation.map.levels)
         objects = tuple(SalientObject(t.id, t.box, t.score, t.trail) for t in shown)
         main = shown[0].labels if shown else ()
         starts_shot = shot is None or shot is not past

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu
 
 from jsal_app.gui.session import Session
 from jsal_app.gui.window import Window
@@ -37,7 +37,7 @@ class Driver:
         self.until(lambda: self.window.canvas.hasFocus())
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=120_000)  # it may be compiling
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=60_000)  # it may be compiling
 
     def settle(self):
         """Wait until the picture answers the latest request."""
@@ -79,7 +79,9 @@ class Driver:
         for title in titles:
             action = next(a for a in menu.actions() if a.text().replace("&", "").startswith(title))
             self.click(menu, menu.actionGeometry(action).center())
-            if menu := action.menu():
+            # Not `action.menu()`, after which PySide 6.9 deletes the menu.
+            menus = self.window.findChildren(QMenu)
+            if menu := next((m for m in menus if m.title() == action.text()), None):
                 self.until(menu.isVisible)
 
     def on_picture(self, x, y):

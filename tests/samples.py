@@ -15,6 +15,7 @@ from jsal_core.media import camera
 
 SIZE = (320, 180)
 RATE = 25
+MARKUP = "&amp;" if sys.platform == "win32" else "<b>"  # Windows allows no < in a name
 
 
 def disc_mask(index=0, size=SIZE):
@@ -109,29 +110,35 @@ def rows(text):
 
 
 class FakeWebcam:
-    """Stands in for OpenCV's capture, behaving as the V4L2 driver was seen to."""
+    """Stands in for OpenCV's capture, behaving as the V4L2 driver was seen to.
+
+    Windows's and macOS's faults are as OpenCV's source has them.
+    """
 
     def __init__(self, monkeypatch):
         self.is_plugged, self.is_busy, self.is_stalled = True, False, False
+        self.is_blank, self.late_frames, self.opened = False, (), []
         self.size, self.number, self.handles = SIZE, 0, 0
         monkeypatch.setattr(camera, "list_cameras", self.list)
-        monkeypatch.setattr(cv2, "VideoCapture", lambda *_: _FakeCapture(self))
+        monkeypatch.setattr(cv2, "VideoCapture", lambda number, _: _FakeCapture(self, number))
+        monkeypatch.setattr(camera, "_STALL_TIME", 0.5, raising=False)
 
     def list(self):
         return [camera.CameraInfo(self.number, "Test <b>cam</b>")] if self.is_plugged else []
 
 
 class _FakeCapture:
-    def __init__(self, webcam):
+    def __init__(self, webcam, number):
+        webcam.opened.append(number)
         self.webcam, self.count = webcam, 0
-        self.is_open = self.is_alive = not webcam.is_busy
+        self.is_open = self.is_alive = not webcam.is_busy and number == webcam.number
         webcam.handles += self.is_open
 
     def isOpened(self):
         return self.is_open
 
     def get(self, name):
-        return 50.0 if name == cv2.CAP_PROP_FPS else 0.0
+        return 120.0 if name == cv2.CAP_PROP_FPS else 0.0
 
     def set(self, name, value):
         width, height = self.webcam.size
@@ -141,11 +148,22 @@ class _FakeCapture:
         }
         self.webcam.size = sides.get(name, self.webcam.size)
 
-    def read(self):
+    def grab(self):
         time.sleep(0.3 if self.webcam.is_stalled else 0.02)
-        self.is_alive &= self.webcam.is_plugged and not self.webcam.is_stalled
+        self.is_alive &= self.webcam.is_plugged
         self.count += 1
-        return (True, scene(self.count, self.webcam.size)) if self.is_alive else (False, None)
+        if self.count in self.webcam.late_frames:  # AVFoundation gives up on one after a second
+            return False
+        return self.is_alive and not self.webcam.is_stalled
+
+    def retrieve(self):
+        if self.webcam.is_blank:  # DirectShow, when another program has the camera
+            return False, np.zeros_like(scene())
+        return True, scene(self.count, self.webcam.size)
+
+    def read(self):
+        """Like OpenCV's, it does not look at whether `retrieve` failed."""
+        return (True, self.retrieve()[1]) if self.grab() else (False, None)
 
     def release(self):
         self.webcam.handles -= self.is_open

@@ -141,7 +141,7 @@ def test_redo_acts_on_a_moving_and_on_a_resting_scene(settings, step):
     locator = Locator(settings)
     before = play(locator, (scene(step * index) for index in range(6)))[-1]
     after = locator.redo(replace(settings, scales=1, downscale=0.03))
-    assert cv2.absdiff(before.saliency, after.saliency).max() > 10
+    assert cv2.absdiff(before.saliency_at((64, 36)), after.saliency_at((64, 36))).max() > 10
     assert locator.redo(replace(settings, min_area=0.9)).mask.sum() == 0
 
 
@@ -160,6 +160,22 @@ def test_a_result_never_changes(settings):
     assert_same(late, Locator(settings).update(scene(0)))
     assert not late.saliency.flags.writeable and not late.mask.flags.writeable
     assert late.mask_at((50, 20)).shape == late.saliency_at((50, 20)).shape == (20, 50)
+
+
+def test_a_result_can_be_pickled(settings):
+    result = Locator(settings, keep_stages=True).update(scene())
+    assert result.mask.any()
+    copy = pickle.loads(pickle.dumps(result))
+    assert_same(copy, result)
+    assert list(copy.stages) == list(result.stages) and not copy.mask.flags.writeable
+
+
+def test_other_settings_leave_no_box_of_the_old_ones():
+    locator = Locator(Settings(method="pixel"))
+    assert len(play(locator, map(two_discs, range(40)))[-1].objects) == 2
+    for other in (Settings(method="patch", threshold=0.9), Settings(method="pixel", min_area=0.04)):
+        alone = Locator(other).update(two_discs(39))
+        assert {o.box for o in locator.redo(other).objects} == {o.box for o in alone.objects}
 
 
 def test_follow_chooses_the_main_object_and_nothing_else(settings):
@@ -195,8 +211,10 @@ SIDES = st.sampled_from([1, 2, 3, 17, 64, 333])
 
 
 @given(SIDES, SIDES, st.sampled_from(METHODS), st.floats(1e-9, 2), st.floats(0, 1))
-def test_any_size_and_any_interval_work(width, height, method, interval, share):
-    locator = Locator(Settings(method=method, smoothing=share, threshold=share or None, min_area=0))
+def test_any_size_and_any_interval_work(width, height, method, interval, fraction):
+    locator = Locator(
+        Settings(method=method, smoothing=fraction, threshold=fraction or None, min_area=0)
+    )
     for index in range(3):
         result = locator.update(cv2.resize(scene(5 * index), (width, height)), index * interval)
         assert result.saliency.shape == result.mask.shape == (height, width)

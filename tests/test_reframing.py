@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jsal_core import Box, Locator, Settings, read_frames
+from jsal_core import Box, JsalError, Locator, Settings, read_frames
 from jsal_core.evaluation.predictions import result_of_map
 from jsal_core.export.job import Job
 from jsal_core.export.runner import export
@@ -116,3 +116,16 @@ def test_the_live_crop_of_a_redone_frame_is_the_same():
     locator, reframer = Locator(), Reframer(TALL)
     crops = [reframer.update(locator.update(scene(3 * i), i / 25), i / 25) for i in range(15)]
     assert reframer.update(locator.redo(), 14 / 25) == crops[-1] != crops[0]
+
+
+@pytest.mark.parametrize(
+    "time_of", [lambda i: Fraction(i, 30), lambda i: np.float32(i / 30), lambda i: None]
+)
+def test_the_reframer_takes_the_times_that_the_locator_takes(time_of):
+    plain, other = Reframer(TALL), Reframer(TALL)
+    for index in range(20):
+        result = seen_at(60 + 10 * index)
+        assert other.update(result, time_of(index)) == plain.update(result, index / 30)
+    for wrong in ("soon", float("nan")):
+        with pytest.raises(JsalError, match="finite number"):
+            other.update(result, wrong)

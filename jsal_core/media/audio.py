@@ -76,6 +76,9 @@ class Soundtrack:
             resampler = av.AudioResampler("fltp", "stereo", _RATE)
             for frame in chain(alike, [None]):
                 for resampled in resampler.resample(frame):
+                    if resampled.time is not None:  # the encoder takes only one time base too
+                        resampled.pts = round(resampled.time * _RATE)
+                    resampled.time_base = Fraction(1, _RATE)
                     yield from aac.encode(resampled)
         yield from aac.encode(None)
 

@@ -16,6 +16,7 @@ from .frame import Frame, Frames, Source
 PREFIX = "camera:"
 # On Windows, DirectShow opens at once where Media Foundation takes seconds.
 _BACK_END = {"win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
+_STALLED, _SILENT = "has stalled or was unplugged", "is busy or sends nothing"
 _NO_SUCH_CAMERA = 99
 _RATE_FRAMES = 40  # that the frame rate is measured over
 # Seconds.
@@ -64,7 +65,7 @@ class Camera(Source):
         try:
             times: deque[float] = deque(maxlen=_RATE_FRAMES)
             for index in count():
-                image = self._read(capture, "has stalled" if index else "is busy or sends nothing")
+                image = self._read(capture, _STALLED if index else _SILENT)
                 captured = _capture_time(capture)
                 times.append(max(captured, times[-1] + 0.001) if times else captured)
                 if index == 0:

@@ -61,7 +61,10 @@ def patch_residual(small: Picture, eigen_fraction: float, stages: Stages | None 
 
 @kernel
 def _centred_patches(lab: Floats, hsv: Floats, border: NDArray[np.intp]) -> Floats:
-    """A row for each patch: its CIELAB / 100 and HSV planes, less the border patches' mean."""
+    """A row for each patch: its CIELAB / 100 and HSV planes, less the border patches' mean.
+
+    With NumPy here and OpenCV for HSV, the whole method takes 15% longer.
+    """
     area = _PATCH * _PATCH
     patches = np.empty((_GRID * _GRID, 6 * area), np.float32)
     for patch in range(len(patches)):

@@ -1,4 +1,6 @@
+import itertools
 import json
+import threading
 from pathlib import Path
 
 import cv2
@@ -8,8 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from jsal_core import JsalError, Settings
 from jsal_core.evaluation.masks import read_mask
-from jsal_core.evaluation.metrics import score_map
+from jsal_core.evaluation.metrics import mask_iou, score_map
+from jsal_core.evaluation.pairing import open_data_set
+from jsal_core.evaluation.scoring import evaluate
 from samples import SIZE, disc_mask, jsal, write_pictures
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -36,23 +41,122 @@ def palette_mask():
     return image
 
 
+def outlined(label):
+    return cv2.circle(TRUTH * np.uint8(label), (96, 90), 32, 255, 2)
+
+
+def voc_mask():
+    image = Image.fromarray(outlined(1))
+    image.putpalette([0, 0, 0, 128, 0, 0] + [0] * 759 + [224, 224, 192])
+    return image
+
+
+def cutout():
+    rgb = np.random.default_rng(0).integers(0, 256, (*TRUTH.shape, 3), np.uint8)
+    rgb[90:] = 20
+    return Image.fromarray(np.dstack((rgb, disc_mask())))
+
+
+STORED = {
+    "one bit": Image.fromarray(TRUTH),
+    "0 and 1": Image.fromarray(TRUTH.astype(np.uint8)),
+    "0 and 1 in 16 bits": Image.fromarray(TRUTH.astype(np.uint16)),
+    "16 bits": Image.fromarray(TRUTH.astype(np.uint16) * 65535),
+    "dark grey": Image.fromarray(np.where(TRUTH, 90, 30).astype(np.uint8)),
+    "colour": Image.fromarray(TRUTH[..., None] * np.uint8([0, 0, 128])),
+    "0 and 1 in RGB": Image.fromarray(TRUTH[..., None] * np.uint8([1, 1, 1])),
+    "alpha": Image.fromarray(TRUTH[..., None] * np.uint8([0, 0, 0, 255])),
+    "palette": palette_mask(),
+    "outlined": Image.fromarray(outlined(1)),
+    "outlined palette": voc_mask(),
+    "cut-out": cutout(),
+}
+
+
+@pytest.mark.parametrize("kind", STORED)
+def test_masks_however_they_are_stored(kind):
+    STORED[kind].save("mask.png")
+    assert mask_iou(read_mask(Path("mask.png"), SIZE), TRUTH) > 0.995
+
+
+@pytest.mark.parametrize(("low", "high"), [(100, 200), (0, 128), (130, 255), (0, 60)])
+def test_grey_masks_even_as_jpeg(low, high):
+    Image.fromarray(np.where(TRUTH, high, low).astype(np.uint8)).save("mask.jpg", quality=90)
+    assert mask_iou(read_mask(Path("mask.jpg"), SIZE), TRUTH) > 0.99
+
+
+def score(*paths, fps=None):
+    data = open_data_set(*map(Path, paths), fps=fps)
+    return evaluate(data, [Settings(method="patch")])[0].figures, data.problems
+
+
+@pytest.mark.parametrize("kind", STORED)
+def test_a_perfect_prediction_scores_as_perfect(kind):
+    write_pictures(Path("in"), 1)
+    write_pictures(Path("masks"), 1, disc_mask)
+    Path("maps").mkdir()
+    STORED[kind].save("maps/00000.png")
+    figures, problems = score("in", "masks", "maps")
+    assert not problems and min(figures["j"], figures["max_f"], 1 - figures["mae"]) > 0.995
+
+
+def test_a_perfect_prediction_of_two_objects_scores_as_perfect():
+    write_pictures(Path("in"), 1)
+    write_pictures(Path("masks"), 1, lambda _: disc_mask(0) | disc_mask(59))
+    figures, _ = score("in", "masks", "masks")
+    assert figures["j"] == figures["corloc"] == 1
+
+
 @pytest.mark.parametrize(
-    "image",
+    ("image", "message"),
     [
-        Image.fromarray(TRUTH),
-        Image.fromarray(TRUTH.astype(np.uint8)),
-        Image.fromarray(TRUTH.astype(np.uint16)),
-        Image.fromarray(TRUTH.astype(np.uint16) * 65535),
-        Image.fromarray(np.where(TRUTH, 200, 100).astype(np.uint8)),
-        Image.fromarray(TRUTH[..., None] * np.uint8([0, 0, 128])),
-        Image.fromarray(TRUTH[..., None] * np.uint8([1, 1, 1])),
-        Image.fromarray(TRUTH[..., None] * np.uint8([0, 0, 0, 255])),
-        palette_mask(),
+        (cv2.applyColorMap(cv2.blur(disc_mask(), (15, 15)), cv2.COLORMAP_JET), "in colour"),
+        (np.dstack([disc_mask()] * 3 + [disc_mask() | disc_mask(59)]), "both transparency and"),
     ],
 )
-def test_masks_however_they_are_stored(image):
-    image.save("mask.png")
-    assert np.array_equal(read_mask(Path("mask.png"), SIZE), TRUTH)
+def test_an_ambiguous_prediction_is_refused_by_name(image, message):
+    write_pictures(Path("in"), 1)
+    write_pictures(Path("masks"), 1, disc_mask)
+    write_pictures(Path("maps"), 1, lambda _: image)
+    with pytest.raises(JsalError, match=f"00000.png: .*{message}"):
+        score("in", "masks", "maps")
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("stray", ["preview.png", "copy of 7.png"])
+def test_a_missing_mask_and_a_stray_file_shift_nothing(clip, first, stray):
+    Path("masks").mkdir()
+    for index in set(range(50)) - {20}:
+        cv2.imwrite(f"masks/{index + first:05d}.png", disc_mask(index))
+    cv2.imwrite(f"masks/{stray}", disc_mask())
+    data = open_data_set(clip, Path("masks"))
+    assert all(int(file.stem) == index + first for index, file in data.cases[0].truth.items())
+    assert len(data.cases[0].truth) == 49 and stray in data.problems[0]
+
+
+def test_a_corrupt_frame_is_named():
+    write_pictures(Path("in"), 6)
+    write_pictures(Path("masks"), 6, disc_mask)
+    Path("in/00002.png").write_text("no")
+    with pytest.raises(JsalError, match=r"00002\.png"):
+        score("in", "masks", fps=10)
+
+
+def test_a_second_sweep_is_refused():
+    done = jsal("eval", "in", "masks", "--sweep=scales=1,2", "--sweep=samples=1,2")
+    assert done.returncode == 2 and "once" in done.stderr
+
+
+def test_the_time_is_taken_while_no_worker_runs(monkeypatch):
+    def clock():
+        assert not [t for t in threading.enumerate() if t.name.startswith("jsal")]
+        return next(ticks)
+
+    ticks = itertools.count()
+    monkeypatch.setattr("jsal_core.evaluation.timing.perf_counter", clock)
+    write_pictures(Path("in"))
+    write_pictures(Path("masks"), paint=disc_mask)
+    assert score("in", "masks")[0]["ms_per_frame"] == 1000
 
 
 def test_our_own_maps_score_the_same_as_predictions():
@@ -62,7 +166,8 @@ def test_our_own_maps_score_the_same_as_predictions():
     jsal("run", "in", "--maps", "maps")
     theirs = json.loads(jsal("eval", "in", "masks", "--json", "--predictions", "maps").stdout)
     assert ours["count"] == 4 and ours["max_f"] > 0.9 and ours["ms_per_frame"] > 0
-    assert all(ours[name] == theirs[name] for name in ("adaptive_f", "max_f", "mae"))
+    assert all(ours[name] == theirs[name] for name in ("adaptive_f", "max_f", "mae", "corloc"))
+    assert ours["j"] == pytest.approx(theirs["j"], abs=0.005)
 
 
 def test_unpaired_and_mis_sized_files_are_named():

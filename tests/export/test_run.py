@@ -300,8 +300,8 @@ def test_a_full_disk_leaves_valid_files(long_clip, output):
     def fill_early():
         resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))
 
-    jsal("run", long_clip, output, "--duration=1")  # so that the kernels' cache is written first
-    done = jsal("run", long_clip, output, "--overwrite", preexec_fn=fill_early)
+    jsal("run", long_clip, "--overlay=first.mp4", "--duration=1")  # writes the kernels' cache
+    done = jsal("run", long_clip, output, preexec_fn=fill_early)
     assert done.returncode == 1 and done.stderr.count("\n") == 1
     assert "cannot write" in done.stderr and "stopped after frame" in done.stderr
     if "csv" in output:

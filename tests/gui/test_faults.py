@@ -11,7 +11,7 @@ import pytest
 
 from driver import Driver
 from jsal_core import Locator, read_frames
-from samples import COMMAND, jsal, write_pictures, write_video
+from samples import COMMAND, MARKUP, jsal, write_pictures, write_video
 
 
 def flows_again(ui):
@@ -22,13 +22,13 @@ def flows_again(ui):
 
 def test_a_bad_file_leaves_the_present_one_playing(ui, clip, here):
     ui.session.open(clip)
-    Path("<b>bad.mp4").write_text("no")
-    ui.session.open(here / "<b>bad.mp4")
-    assert "<b>bad.mp4: not a video" in ui.message
+    Path(f"{MARKUP}bad.mp4").write_text("no")
+    ui.session.open(here / f"{MARKUP}bad.mp4")
+    assert f"{MARKUP}bad.mp4: not a video" in ui.message
     ui.until(lambda: ui.rendered and ui.rendered.frame.index > 3)
 
 
-@pytest.annotation.parametrize(
+@pytest.mark.parametrize(
     ("state", "faulty", "message"),
     [
         ("is_plugged", False, "unplugged|not connected"),
@@ -63,11 +63,11 @@ def test_a_busy_camera_starts_once_it_is_free_and_is_released_on_switching(ui, w
     ui.until(lambda: webcam.handles == 1)
     assert not list(here.rglob("*.*"))  # nothing from a camera is written unless asked
     ui.session.open(clip)
-    assert webcam.handles == 0
+    ui.until(lambda: webcam.handles == 0)
 
 
-@pytest.annotation.skipif(os.name != "posix", reason="Windows will not delete an open file")
-@pytest.annotation.parametrize("damage", [Path.unlink, lambda path: os.truncate(path, 9000)])
+@pytest.mark.skipif(os.name != "posix", reason="Windows will not delete an open file")
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: os.truncate(path, 9000)])
 def test_a_file_deleted_or_cut_while_it_plays(ui, here, clip, damage):
     path = write_video(here / "a.mkv")
     ui.session.open(path)
@@ -98,9 +98,7 @@ def test_a_worker_that_raises(ui, clip, monkeypatch):
     flows_again(ui)
 
 
-@pytest.annotation.skipif(
-    not Path("/dev/full").exists(), reason="needs a device that is always full"
-)
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a device that is always full")
 def test_a_full_disk_stops_a_recording(ui, clip, here):
     Path("take.mp4").symlink_to("/dev/full")
     ui.session.open(clip)
@@ -116,7 +114,7 @@ def test_the_open_file_is_never_recorded_over(ui, here):
     assert "is an input" in ui.message and len(list(read_frames(path))) == 50
 
 
-@pytest.annotation.parametrize(
+@pytest.mark.parametrize(
     "content",
     [
         b"\0\xff" * 99,
@@ -139,8 +137,8 @@ def test_two_windows_keep_each_others_recent_files(ui, qtbot, clip, here):
     assert ui.window.preferences.recent() == [str(here / "in"), str(clip)]
 
 
-@pytest.annotation.skipif(sys.platform != "linux", reason="only Linux can lack a display")
-@pytest.annotation.parametrize("display", [{}, {"QT_QPA_PLATFORM": "no such platform"}])
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
+@pytest.mark.parametrize("display", [{}, {"QT_QPA_PLATFORM": "no such platform"}])
 def test_no_display_is_one_line(display):
     unset = {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}
     done = jsal(env={name: v for name, v in os.environ.items() if name not in unset} | display)
@@ -148,7 +146,7 @@ def test_no_display_is_one_line(display):
     assert done.stderr.startswith("cannot open a window")
 
 
-@pytest.annotation.skipif(sys.platform != "linux", reason="uses signals and XDG_CONFIG_HOME")
+@pytest.mark.skipif(sys.platform != "linux", reason="uses signals and XDG_CONFIG_HOME")
 def test_ctrl_c_while_compiling_closes_cleanly(here):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(here), "XDG_CONFIG_HOME": str(here)}
     command = [*COMMAND, "gui", "demo"]

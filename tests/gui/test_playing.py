@@ -7,7 +7,7 @@ from PySide6.QtGui import QDropEvent
 from driver import LEFT
 from jsal_core import Locator, read_frames, saliency
 from jsal_core.rendering.style import VIEWS
-from samples import SIZE, camouflaged_scene, scene, write_pictures, write_video
+from samples import MARKUP, SIZE, camouflaged_scene, scene, write_pictures, write_video
 
 
 def test_it_plays_loops_and_measures(ui, clip):
@@ -95,7 +95,7 @@ def test_sliders_act_on_a_still_and_unused_ones_are_disabled(ui, here):
 
 
 def test_a_dropped_folder_is_stepped_through_and_remembered(ui, here):
-    folder = write_pictures(here / "R&D <b>")
+    folder = write_pictures(here / f"R&D {MARKUP}")
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(folder)])
     keys = Qt.KeyboardModifier.NoModifier

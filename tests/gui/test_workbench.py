@@ -153,7 +153,8 @@ def test_every_control_has_a_name_and_fits_at_1280_by_720(ui, clip):
 
 
 def test_tab_goes_down_the_settings(ui):
-    ui.window.panels.settings.methods["fusion"].setFocus(Qt.FocusReason.TabFocusReason)
+    ui.session.tune(method="pixel")  # which has the most
+    ui.window.panels.settings.methods["pixel"].setFocus(Qt.FocusReason.TabFocusReason)
     heights = []
     while ui.window.panels.settings.isAncestorOf(focused := QApplication.focusWidget()):
         heights.append(focused.mapTo(ui.window, focused.rect().center()).y())

@@ -73,7 +73,7 @@ def test_sixteen_bit_and_cmyk(tmp_path):
 
 
 @pytest.mark.parametrize(("drawn", "background"), [(40, 255), (255, 0)])
-def test_what_is_transparent_is_a_plain_backdrop(tmp_path, drawn, background):
+def test_what_is_transparent_is_a_plain_background(tmp_path, drawn, background):
     hidden = np.random.default_rng(0).integers(0, 256, scene().shape, np.uint8)
     hidden[disc_mask() > 0] = drawn
     Image.fromarray(np.dstack((hidden, disc_mask()))).save(tmp_path / "a.png")

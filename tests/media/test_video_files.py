@@ -1,7 +1,12 @@
+import errno
+import os
+import shutil
 import socket
+import subprocess
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 import pytest
 
@@ -19,7 +24,8 @@ KINDS = [
     ("a.mpg", "mpeg2video"),
     ("a.wmv", "wmv2"),
     ("a.webm", "libvpx"),
-    ("100% %d 映画: é.MOV", "libx264"),
+    ("a.ogv", "libvpx"),
+    (f"100% %d 映画{'' if os.name == 'nt' else ':'} é.MOV", "libx264"),
 ]
 
 
@@ -35,6 +41,17 @@ def test_every_frame_with_its_time_and_exact_seeking(tmp_path, name, codec):
         sought = next(source.frames(index))
         assert (sought.index, sought.time) == (index, frames[index].time)
         assert np.array_equal(sought.image, frames[index].image)
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="PyAV cannot encode Theora")
+def test_seeking_in_theora_with_repeated_frames(tmp_path):
+    wall, square = "color=0x507850:160x120:r=25:d=4", "color=red:30x30:r=25:d=4"
+    graph = f"{wall}[a];{square}[b];[a][b]overlay='20+floor(t*5)*4':45"
+    command = ["ffmpeg", "-v", "error", "-filter_complex", graph, "-c:v", "libtheora", "-g", "12"]
+    subprocess.run([*command, tmp_path / "a.ogv"], check=True)
+    source = open_source(tmp_path / "a.ogv")
+    for frame in list(source.frames()):
+        assert np.array_equal(next(source.frames(frame.index)).image, frame.image)
 
 
 def test_variable_rate_counts_from_zero(tmp_path):
@@ -78,6 +95,41 @@ def test_a_size_that_changes_midway(tmp_path):
     assert next(source.frames(25)).time == frames[25].time
 
 
+def test_an_aspect_that_changes_midway(tmp_path):
+    def part(pixel_aspect):
+        def prepare(stream):
+            stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect)
+
+        return write_video(tmp_path / "a.ts", [scene()] * 20, prepare=prepare).read_bytes()
+
+    (tmp_path / "joined.ts").write_bytes(part(1) + part(2))
+    widths = [frame.image.shape[1] for frame in read_frames(tmp_path / "joined.ts")]
+    assert widths[:18] == [320] * 18 and widths[20:] == [640] * 20
+
+
+@pytest.mark.parametrize("name", ["a.mjpeg", "a.dat", "a"])
+@pytest.mark.parametrize("is_multipart", [False, True])
+def test_motion_jpeg_streams_are_videos(tmp_path, name, is_multipart):
+    parts = [cv2.imencode(".jpg", scene(index))[1].tobytes() for index in range(6)]
+    header = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n"
+    parts = [header % len(part) + part + b"\r\n" if is_multipart else part for part in parts]
+    (tmp_path / name).write_bytes(b"".join(parts))
+    frames = list(read_frames(tmp_path / name))
+    assert len(frames) == 6 and difference(frames[5].image, scene(5)) < 4
+
+
+def test_lack_of_memory_is_not_called_damage(tmp_path, clip, monkeypatch):
+    def exhausted(*_, **__):
+        raise av.error.MemoryError(errno.ENOMEM, "Cannot allocate memory")
+
+    cv2.imwrite(str(tmp_path / "a.png"), scene())
+    monkeypatch.setattr("av.open", exhausted)
+    monkeypatch.setattr("PIL.PngImagePlugin.PngImageFile.load_prepare", exhausted)
+    for path in (clip, tmp_path / "a.png"):
+        with pytest.raises(JsalError, match="not enough memory"):
+            list(read_frames(path))
+
+
 def test_interlaced_frames_lose_their_combing(tmp_path):
     def interlace(stream):
         stream.codec_context.options = {"x264-params": "tff=1"}
@@ -111,9 +163,14 @@ def test_untagged_hd_is_taken_for_bt709(tmp_path):
     assert np.allclose(next(read_frames(tmp_path / "a.mkv")).image[9, 9], (0, 0, 255), atol=3)
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.ts", "a.wmv"])
+@pytest.mark.parametrize(
+    "name", ["a.mp4", "a.mkv", "a.avi", "a.ts", "a.wmv", "a.flv", "a.mxf", "a.ogv"]
+)
 def test_a_truncated_video_yields_its_frames_first(tmp_path, name):
-    path = write_video(tmp_path / name, muxer={"movflags": "faststart"} if "mp4" in name else None)
+    codec = {"a.mxf": "mpeg2video", "a.ogv": "libvpx"}.get(name, "libx264")
+    muxer = {"a.mp4": {"movflags": "faststart"}, "a.ogv": {"page_duration": "40000"}}.get(name)
+    path = write_video(tmp_path / name, codec=codec, muxer=muxer)
+    assert len(list(read_frames(path))) == 50
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 7 // 10 | 1])
     frames = []
     with pytest.raises(JsalError, match=f"{name}: truncated"):

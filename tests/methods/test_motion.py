@@ -135,6 +135,18 @@ def test_a_person_who_sits_and_then_waves_is_one_steady_box(rate):
     assert np.ptp([result.box.x + result.box.width / 2 for result in results]) < 0.02 * WIDTH
 
 
+def test_moving_only_reports_all_of_a_person_who_only_waves():
+    random, locator = np.random.default_rng(0), Locator(Settings(moving_only=True))
+    for time in np.arange(0, 3.5, 1 / 15):
+        result = locator.update(filmed(webcam(time), random), time)
+        if time <= 1:
+            assert not result.objects and not result.saliency.any()
+        elif time > 1.6:
+            assert [found.id for found in result.objects] == [1]
+            assert result.mask[70:200, 180:204].all() and result.saliency[93, 192] > 200
+            assert not result.saliency[40, 335]  # the lamp
+
+
 @pytest.mark.parametrize("noise", [2, 10])
 def test_a_noisy_still_keeps_one_id_and_one_box(noise):
     random, locator = np.random.default_rng(0), Locator()
@@ -199,10 +211,8 @@ def test_repeated_frames_do_not_hide_motion():
             assert step < 3 or result.box.iou(bounding_box(disc(120 + 12 * step))) > 0.5
 
 
-@pytest.mark.parametrize(("speed", "most"), [(0, 1), (2, 21)])
-def test_the_appearance_network_runs_ten_times_a_second_and_not_on_a_static_scene(
-    monkeypatch, speed, most
-):
+@pytest.mark.parametrize(("speed", "most"), [(0, 1), (1, 16)])
+def test_the_appearance_network_skips_most_frames_and_all_static_ones(monkeypatch, speed, most):
     calls, random, locator = [], np.random.default_rng(0), Locator()
     monkeypatch.setattr(
         "jsal_core.methods.fusion.appearance.APPEARANCE",
@@ -211,3 +221,9 @@ def test_the_appearance_network_runs_ten_times_a_second_and_not_on_a_static_scen
     for index in range(60):
         locator.update(filmed(camouflaged(120 + speed * index), random), index / 30)
     assert most / 2 < len(calls) <= most
+
+
+def test_a_held_map_does_not_outlast_a_fade_to_black():
+    locator, scene = Locator(), visit(-99)
+    results = [locator.update(np.uint8(scene * max(1 - i / 30, 0)), i / 15) for i in range(60)]
+    assert results[5].objects and not results[-1].objects and not results[-1].saliency.any()

@@ -73,7 +73,7 @@ def test_grey_bgra_views_and_read_only_arrays(method):
     frozen = picture.copy()
     frozen.flags.writeable = False
     strided = np.repeat(picture, 2, axis=1)[:, ::2]
-    for same in (frozen, strided, np.dstack((picture, picture[..., 0]))):
+    for same in (frozen, strided, np.dstack((picture, np.full_like(picture[..., 0], 255)))):
         assert np.array_equal(saliency(same, settings), expected)
     grey = picture[..., 2]
     assert np.array_equal(saliency(grey, settings), saliency(np.dstack([grey] * 3), settings))

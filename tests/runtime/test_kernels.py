@@ -21,6 +21,7 @@ from jsal_core.methods.fusion import flow
 from jsal_core.methods.patch import patch_residual
 from jsal_core.methods.pixel import colour_distance, sample_positions
 from jsal_core.rendering import views
+from jsal_core.runtime import kernels
 from jsal_core.tracking import regions
 
 sides, seeds = st.integers(1, 70), st.integers(0, 1000)
@@ -187,9 +188,15 @@ def test_matting_adds_a_local_colour_model_to_the_log_odds(width, height, pictur
         sign, colours = levels[near].ravel() / 127.5 - 1, guide[near].reshape(-1, 3)
         weights = np.array([sign > 0, sign <= 0]) * sign**4
         if (least := weights.sum(axis=1).min()) >= 0.05:
-            inside, outside = weights @ colours / weights.sum(axis=1, keepdims=True)
+            weights /= weights.sum(axis=1, keepdims=True)
+            inside, outside = means = weights @ colours
+            variance = (weights * np.square(colours - means[:, None]).sum(axis=2)).sum()
             step = inside - outside
-            step *= 2 * min(0.7 * least, 1) / (step @ step + matting._HALF_CLEAR**2)
+            step *= (
+                2
+                * min(0.7 * least, 1)
+                / (step @ step + matting._HALF_CLEAR**2 + matting._CLUTTER * variance)
+            )
             models[y, x] = *step, -step @ (inside + outside) / 2
     models, log_odds, colours = (
         cv2.resize(a, size) for a in (models, log_odds, np.float32(picture))
@@ -229,8 +236,19 @@ def test_kernels_compile_once(tmp_path):
 
 def test_kernels_run_with_nowhere_to_keep_them(tmp_path):
     (tmp_path / "file").touch()
-    nowhere = {
-        "NUMBA_CACHE_DIR": str(tmp_path / "file" / "cache"),
-        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
-    }
-    assert shrink_in_a_new_process(**nowhere) == ["336", "0"]
+    nowhere = str(tmp_path / "file" / "cache")
+    assert shrink_in_a_new_process(NUMBA_CACHE_DIR=nowhere) == ["336", "0"]
+
+
+def test_an_unwritable_folder_is_tried_once(tmp_path, monkeypatch):
+    """On Windows `tempfile` would try again 2³¹ times, as `os.access` calls the folder writable."""
+
+    def refuse(*_, **__):
+        tries.append(1)
+        raise PermissionError
+
+    tries = []
+    monkeypatch.setattr(os, "open", refuse)
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda *_: tmp_path)
+    assert kernels._cache_folder.__wrapped__() is None and len(tries) == 2

@@ -123,6 +123,17 @@ def test_the_main_object_yields_only_to_a_clearly_stronger_one(rate):
     assert set(ids[: 3 * rate]) == {1} and ids[-1] == 2
 
 
+def test_a_sitter_who_moves_a_hand_outranks_a_smaller_mover():
+    def regions(time):
+        body = region(0.5, 0.6, 0.5, label=3)._replace(touches=frozenset({1}))
+        hand, other = region(0.5, 0.6, 0.1), region(0.15, 0.2, 0.15, label=2)
+        movers = [r._replace(has_moved=True, has_moving_part=True) for r in (hand, other)]
+        return [*movers, body] if time > 1 else [region(0.5, 0.6, 0.5)]
+
+    frames = track(regions, 3)
+    assert set(main_ids(frames)) == {1} and len(frames[-1][1]) == 2
+
+
 def test_a_flash_gets_no_id():
     flash = region(0.7, 0.7, 0.4, label=2)
     frames = track(lambda t: [region(0.2, 0.2)] + [flash] * (1 < t < 1.07), 2)
