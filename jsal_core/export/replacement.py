@@ -45,13 +45,14 @@ class FolderReplacement(Replacement):
             return ""
         with writing(self.target):
             new = {file.name: file for file in self.draft.iterdir()}
-            left = [f for f in self._earlier if f.name not in new]
+            replaced = {name.casefold() for name in new}  # some systems ignore letter case
+            left = [f for f in self._earlier if f.name.casefold() not in replaced]
             ours = {file for file in left if is_ours(file)}
-            for file in ours:
-                file.unlink()
             for name, file in new.items():
                 file.replace(self.target / name)
             self.draft.rmdir()
+            for file in ours:  # last, so that nothing is deleted if a move fails
+                file.unlink(missing_ok=True)
         others = [file.name for file in left if file not in ours]
         if not others:
             return ""
