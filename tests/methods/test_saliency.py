@@ -1,3 +1,5 @@
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -92,3 +94,19 @@ def test_many_threads_give_the_single_thread_answers():
     expected = [saliency(*job) for job in jobs]
     with ThreadPoolExecutor(8) as pool:
         assert all(map(np.array_equal, pool.map(lambda job: saliency(*job), jobs), expected))
+
+
+def test_eigh_never_runs_on_two_threads_at_once(monkeypatch):
+    """That crashes OpenBLAS on Windows."""
+
+    def exclusive(matrix, eigh=np.linalg.eigh):
+        assert running.acquire(blocking=False)
+        time.sleep(0.002)
+        running.release()
+        return eigh(matrix)
+
+    running = threading.Lock()
+    monkeypatch.setattr(np.linalg, "eigh", exclusive)
+    with ThreadPoolExecutor(4) as pool:
+        maps = list(pool.map(lambda _: saliency(scene(), Settings(method="patch")), range(12)))
+    assert all(levels.any() for levels in maps)
