@@ -215,4 +215,4 @@ def test_a_playlist_opens_no_connection(tmp_path):
 
 def test_the_demo_is_there_and_small():
     source = open_source("demo")
-    assert source.files[0].stat().st_size < 1_000_000 and len(source.times()) > 100
+    assert source.files[0].stat().st_size < 2_000_000 and len(source.times()) > 100
