@@ -1,23 +1,71 @@
-"""Settings as the words of a command line."""
+"""Jobs and settings as the words of a command line."""
 
 import os
 import re
 import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
-from jsal_core.settings import PARAMETERS, Settings, as_written
+from jsal_core.export.job import OUTPUTS, BoxOnFrame, Job
+from jsal_core.settings import PARAMETERS, Settings, Value, as_written
 
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def run_command(source: str, settings: Settings, *extra: str) -> str:
-    """The `jsal run` line for these settings, quoted for this system's shell."""
-    words = ["jsal", "run", f"./{source}" if source.startswith("-") else source, *extra]
-    for name, parameter in PARAMETERS.items():
-        value = getattr(settings, name)
-        if settings.method in parameter.methods and value is not False:
-            words += [flag(name)] if value is True else [flag(name), str(as_written(value))]
+def run_command(source: str, job: Job) -> str:
+    """The `jsal run` line that does `job`, which has an overlay, on `source`."""
+    style, follow = job.style, job.follow
+    options = {
+        **{name: getattr(job, name) for name in OUTPUTS},
+        "view": style.view,
+        "opacity": style.opacity if style.has_opacity else None,
+        "hide_boxes": not style.boxes,
+        "reframe": job.reframe,
+        "aspect": "{}:{}".format(*job.aspect.as_integer_ratio()) if job.needs_crop else None,
+        "follow": f"{follow.frame}:{_listed(follow.box)}"
+        if isinstance(follow, BoxOnFrame)
+        else follow,
+        "start": f"{job.start:.6f}" if job.start else None,
+        "end": None if job.end is None else f"{job.end:.6f}",
+        "fps": job.fps,
+    }
+    return _command(["run", _argument(source)], options, job.settings)
+
+
+def eval_command(
+    source: str,
+    masks: Path,
+    settings: Settings,
+    fps: float | None,
+    sweep: tuple[str, Sequence[Value]] | None,
+) -> str:
+    """The `jsal eval` line that scores these settings, or sweeps one over these values."""
+    swept = sweep and f"{sweep[0]}={_listed(map(as_written, sweep[1]))}"
+    options = {"details": "details.csv", "sweep": swept, "fps": fps}
+    return _command(["eval", _argument(source), _argument(str(masks))], options, settings)
+
+
+def _command(start: list[str], options: Mapping[str, object], settings: Settings) -> str:
+    """Quoted for this system's shell. An option that is None or False is left out."""
+    words = ["jsal", *start]
+    used = {
+        name: as_written(getattr(settings, name))
+        for name, parameter in PARAMETERS.items()
+        if settings.method in parameter.methods
+    }
+    for name, value in {**options, **used}.items():
+        if value is not None and value is not False:
+            words += [flag(name)] if value is True else [flag(name), str(value)]
     if os.name == "nt":  # no Windows path holds a quote, and quoting keeps & and ^ plain
         return " ".join(w if re.fullmatch(r"[\w.:-]+", w) else f'"{w}"' for w in words)
     return shlex.join(words)
+
+
+def _argument(path: str) -> str:
+    return f"./{path}" if path.startswith("-") and path != "-" else path
+
+
+def _listed(values: Iterable[object]) -> str:
+    return ",".join(map(str, values))

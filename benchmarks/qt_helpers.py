@@ -11,8 +11,8 @@ from jsal_core import Settings
 
 
 def open_window(folder):
-    application = QApplication.instance() or QApplication([])
-    application.setStyle("Fusion")
+    if QApplication.instance() is None:
+        QApplication([])
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(folder))
     window = Window(Session(Settings()))
     window.panels.reset_layout()

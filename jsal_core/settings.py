@@ -9,7 +9,8 @@ from typing import Any
 
 from .errors import SettingError
 
-METHODS = ("fusion", "patch", "pixel")
+METHOD_TITLES = {"fusion": "Fusion", "patch": "JSAL-patch", "pixel": "JSAL-pixel"}
+METHODS = tuple(METHOD_TITLES)
 AUTOMATIC = "auto"
 
 Value = str | int | float | None
@@ -32,6 +33,12 @@ class Parameter:
     methods: tuple[str, ...] = METHODS
     automatic: bool = False  # takes None, written "auto"
     shapes_box: bool = False  # acts on the box rather than on the map
+    is_amount: bool = True  # a number whose size means something, so it suits a slider
+
+    @property
+    def thesis_method(self) -> str | None:
+        """For one of the thesis's parameters, the method that it belongs to."""
+        return self.methods[-1] if self.symbol else None
 
     @property
     def allowed(self) -> str:
@@ -158,7 +165,7 @@ class Settings:
         "Chooses the random samples. The same seed gives the same map.",
         kind=int,
         high=2**31 - 1,
-        slider_high=100,
+        is_amount=False,
         methods=("pixel",),
     )
     moving_only: bool = _setting(
@@ -212,6 +219,12 @@ def parameter_name(typed: str) -> str:
         hint = suggestion(name, PARAMETERS) or f"; the settings are {', '.join(PARAMETERS)}"
         raise SettingError(f"unknown setting {typed!r}{hint}")
     return name
+
+
+def parse_values(name: str, text: str) -> list[Value]:
+    """Values of one setting, as a person typed them: with commas, spaces or both between."""
+    words = text.replace(",", " ").split() or [text]
+    return [PARAMETERS[name].parse(name, word) for word in words]
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from jsal_core.errors import SettingError
-from jsal_core.settings import PARAMETERS, Value, as_written, parameter_name
+from jsal_core.settings import Value, as_written, parameter_name, parse_values
 
 from .options import PATH, Parsed, aspect_option, chosen_settings, fps_option, settings_options
 from .process import tune_for_batches
@@ -27,7 +27,7 @@ def parse_sweep(text: str) -> tuple[str, list[Value]]:
     if not equals:
         raise SettingError(f"a sweep is NAME=V1,V2,..., such as scales=1,2,3, not {text!r}")
     name = parameter_name(typed)
-    return name, [PARAMETERS[name].parse(name, value) for value in values.split(",")]
+    return name, parse_values(name, values)
 
 
 @click.command("eval")
@@ -35,6 +35,7 @@ def parse_sweep(text: str) -> tuple[str, list[Value]]:
 @click.argument("masks", type=PATH)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 @click.option("--plot", type=PATH, metavar="FILE", help="Save the curves as .png, .svg or .pdf.")
+@click.option("--details", type=PATH, metavar="FILE.csv", help="Save a row a picture or video.")
 @click.option(
     "--sweep",
     type=Parsed("NAME=V1,V2,...", parse_sweep),
@@ -42,7 +43,7 @@ def parse_sweep(text: str) -> tuple[str, list[Value]]:
     help="Score each value of one setting.",
 )
 @click.option("--predictions", type=PATH, metavar="DIR", help="Score another program's maps.")
-@click.option("--overwrite", is_flag=True, help="Replace an existing plot.")
+@click.option("--overwrite", is_flag=True, help="Replace an existing plot or details file.")
 @aspect_option
 @fps_option
 @settings_options
@@ -50,6 +51,7 @@ def evaluate(
     pictures: Path,
     masks: Path,
     plot: Path | None,
+    details: Path | None,
     predictions: Path | None,
     aspect: Fraction,
     **options: Any,
@@ -60,6 +62,8 @@ def evaluate(
     """
     if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:
         raise click.UsageError(f"--plot must end in {' or '.join(_PLOT_SUFFIXES)}")
+    if details and details.suffix.lower() != ".csv":
+        raise click.UsageError("--details must end in .csv")
     settings = chosen_settings(options)
     if len(options["sweep"]) > 1:
         raise click.UsageError("--sweep can be given once; run the command again for each setting")
@@ -74,10 +78,9 @@ def evaluate(
         from jsal_core.export.destinations import Destinations
 
         data = pairing.open_data_set(pictures, masks, predictions, options["fps"])
-        if plot:
-            Destinations.check_file(
-                plot, _PLOT_SUFFIXES, data.files, overwrite=options["overwrite"]
-            )
+        for path in filter(None, (plot, details)):
+            suffixes = [path.suffix.lower()]
+            Destinations.check_file(path, suffixes, data.files, overwrite=options["overwrite"])
         results = scoring.evaluate(
             data,
             scoring.sweep(settings, name, values),
@@ -92,10 +95,14 @@ def evaluate(
         click.echo(_table(results, labels))
     for problem in data.problems:
         click.echo(problem, err=True)
+    if details:
+        from jsal_core.evaluation.details import save_details
+
+        save_details(details, results, name if options["sweep"] else None)
     if plot:
         from jsal_core.evaluation.plots import save_plot
 
-        save_plot(plot, results, labels)
+        save_plot(plot, results, labels, name)
     if data.problems:
         sys.exit(1)
 

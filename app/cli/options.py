@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
+from jsal_core.box import Box
 from jsal_core.errors import SettingError
 from jsal_core.rendering.style import DEFAULT_ASPECT, parse_aspect
 from jsal_core.settings import PARAMETERS, Settings, as_written
@@ -43,6 +44,17 @@ def parse_resolution(text: str) -> tuple[int, int]:
     if not sides:
         raise SettingError(f"a resolution is WIDTHxHEIGHT, such as 1280x720, not {text!r}")
     return int(sides[1]), int(sides[2])
+
+
+def parse_box(text: str) -> Box:
+    parts = re.fullmatch(
+        r"(\d{1,6}),(\d{1,6}),([1-9]\d{0,5}),([1-9]\d{0,5})", text.replace(" ", "")
+    )
+    if not parts:
+        raise SettingError(
+            f"a box is X,Y,WIDTH,HEIGHT in pixels, such as 0,0,640,360, not {text!r}"
+        )
+    return Box(*map(int, parts.groups()))
 
 
 PATH = click.Path(path_type=Path, readable=False)

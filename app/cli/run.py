@@ -1,26 +1,37 @@
 """`jsal run`"""
 
+import re
 import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from jsal_core.export.job import OUTPUTS, Job
+from jsal_core.errors import SettingError
+from jsal_core.export.job import OUTPUTS, BoxOnFrame, Job
 from jsal_core.rendering.style import VIEWS, Style
 
 from .options import (
     PATH,
     TIME,
     Command,
+    Parsed,
     aspect_option,
     chosen_settings,
     fps_option,
+    parse_box,
     resolution_option,
     settings_options,
 )
 from .process import tune_for_batches
 from .terminal import interruptible, progress_bar
+
+
+def parse_follow(text: str) -> int | BoxOnFrame:
+    number, colon, box = text.strip().partition(":")
+    if not re.fullmatch(r"\d{1,12}", number) or not (colon or int(number)):
+        raise SettingError(f"give an id from 1, or FRAME:X,Y,W,H, not {text!r}")
+    return BoxOnFrame(int(number), parse_box(box)) if colon else int(number)
 
 
 def output_options(command: Command) -> Command:
@@ -47,7 +58,8 @@ def output_options(command: Command) -> Command:
     metavar="N",
     help="How strongly it shows.",
 )
-@click.option("--hide-boxes", is_flag=True, help="Leave boxes, ids and trails off the overlay.")
+@click.option("--hide-boxes", is_flag=True, help="Leave off boxes, ids, trails and the legend.")
+@click.option("--reframe", is_flag=True, help="Crop the overlay to --aspect too.")
 @aspect_option
 @click.option("--start", type=TIME, default="0", help="Seconds, or [HH:]MM:SS.")
 @click.option("--end", type=TIME, help="Stop before this time.")
@@ -55,7 +67,9 @@ def output_options(command: Command) -> Command:
 @fps_option
 @resolution_option
 @click.option(
-    "--follow", type=click.IntRange(1), metavar="ID", help="Make this object the main one."
+    "--follow",
+    type=Parsed("ID", parse_follow),
+    help="Make this object the main one. FRAME:X,Y,W,H names it by its box on that frame.",
 )
 @click.option("--overwrite", is_flag=True, help="Replace existing outputs.")
 @settings_options
@@ -90,7 +104,10 @@ def run(
             start=start,
             end=end,
             **paths,
-            **{n: options[n] for n in ("aspect", "fps", "resolution", "follow", "overwrite")},
+            **{
+                n: options[n]
+                for n in ("aspect", "reframe", "fps", "resolution", "follow", "overwrite")
+            },
         )
         outcome = export(job, lambda progress: show(progress.written, progress.total))
 

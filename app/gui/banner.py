@@ -1,26 +1,24 @@
 """A problem, in plain words above the picture. It blocks nothing."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPalette
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy
 
-from .widgets import button, plain_label, row
+from .widgets import icon_button, plain_label, row
 
 _MOST_LINES = 3
 
 
-class Banner(QWidget):
+class Banner(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.label = plain_label(wrap=True)
         self.label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.setLayout(row(self.label, button("Dismiss", self.hide), stretch=self.label))
-        palette = self.palette()
-        palette.setColor(QPalette.ColorRole.Window, QColor(255, 222, 150))
-        palette.setColor(QPalette.ColorRole.WindowText, QColor(40, 30, 0))
-        self.setPalette(palette)
-        self.setAutoFillBackground(True)
+        layout = row(
+            self.label, icon_button("close-line", "Dismiss", self.hide), stretch=self.label
+        )
+        layout.setContentsMargins(12, 5, 6, 5)
+        self.setLayout(layout)
         self.hide()
 
     def show_text(self, text: str) -> None:

@@ -1,6 +1,8 @@
 """The picture."""
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -8,10 +10,11 @@ from jsal_core.box import Box
 
 from ..playback.rendered_frame import RenderedFrame
 from ..playback.request import Request
+from .captions import paint_caption, pane_labels
 from .session import Session
 from .widgets import as_image
 
-_BACKGROUND = QColor(18, 18, 22)
+_BACKGROUND = QColor(14, 15, 18)
 _TRUTH = QColor(255, 255, 255)
 _MOST_ZOOM = 16.0
 _Align = Qt.AlignmentFlag
@@ -20,7 +23,6 @@ _Align = Qt.AlignmentFlag
 class Canvas(QWidget):
     """A click chooses an object, the wheel zooms, and a drag pans or draws a box."""
 
-    box_drawn = Signal(object)
     double_clicked = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -28,7 +30,7 @@ class Canvas(QWidget):
         self._session = session
         self.read_out = ""  # top right
         self.waiting = ""  # in the middle
-        self._is_drawing = False
+        self._drawing: tuple[str, Callable[[Box], None]] | None = None
         self._press: QPointF | None = None
         self._drag: QPointF | None = None
         self._grabbed_centre = Request.centre
@@ -40,10 +42,18 @@ class Canvas(QWidget):
         session.frame_ready.connect(self._show_frame)
         session.source_changed.connect(self.update)
 
-    def start_drawing(self) -> None:
-        """Make the next drag draw a box."""
-        self._is_drawing = True
+    def start_drawing(self, hint: str, on_box: Callable[[Box], None]) -> None:
+        """Make the next drag draw a box. A click instead gives up."""
+        self._drawing = hint, on_box
         self.setCursor(Qt.CursorShape.CrossCursor)
+        self.update()
+
+    def labels(self, rendered: RenderedFrame) -> list[str]:
+        """The label of each side."""
+        times = {stage: 1000 * seconds for stage, seconds in rendered.seconds.items()}
+        if rendered.due is not None and rendered.request.b_side:  # a median can be read in play
+            times |= self._session.statistics.recent_medians()
+        return pane_labels(rendered.request, times)
 
     def zoom_by(self, factor: float, at: QPointF | None = None) -> None:
         """Zoom, keeping the point under `at` where it is."""
@@ -85,10 +95,11 @@ class Canvas(QWidget):
                 target = self.picture_rect(rendered)
                 painter.drawImage(target, as_image(rendered.pixels))
                 self._paint_notes(painter, rendered, target)
-            _caption(
-                painter, self.read_out, QRectF(self.rect()), _Align.AlignTop | _Align.AlignRight
-            )
-            _caption(painter, self.waiting, QRectF(self.rect()), _Align.AlignCenter)
+            whole, top = QRectF(self.rect()), _Align.AlignTop
+            paint_caption(painter, self.read_out, whole, top | _Align.AlignRight)
+            paint_caption(painter, self.waiting, whole, _Align.AlignCenter)
+            if self._drawing:
+                paint_caption(painter, self._drawing[0], whole, top | _Align.AlignHCenter)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and self._session.rendered:
@@ -104,7 +115,7 @@ class Canvas(QWidget):
         moved = here - self._press
         if self._drag is not None or moved.manhattanLength() >= QApplication.startDragDistance():
             self._drag = here
-            if self._is_drawing:
+            if self._drawing:
                 self.update()
             elif rendered.request.zoom > 1:
                 moved *= self.devicePixelRatioF() / rendered.viewport.scale
@@ -117,20 +128,19 @@ class Canvas(QWidget):
         self._press = self._drag = None
         if rendered is None or press is None:
             return
-        if drag is None:
+        drawing, self._drawing = self._drawing, None
+        self.unsetCursor()
+        self.update()
+        if drag is None and not drawing:
             x, y = self._fractions(rendered, press)
             self._session.choose(x * rendered.result.size[0], y * rendered.result.size[1])
-        elif self._is_drawing:
+        elif drag is not None and drawing:
             corners = (
                 self._fractions(rendered, press),
                 self._fractions(rendered, drag, pane_of=press),
             )
             (left, right), (top, bottom) = (sorted(pair) for pair in zip(*corners, strict=True))
-            self._is_drawing = False
-            self.unsetCursor()
-            self.box_drawn.emit(
-                Box.from_fractions((left, top, right, bottom), rendered.result.size)
-            )
+            drawing[1](Box.from_fractions((left, top, right, bottom), rendered.result.size))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.double_clicked.emit()
@@ -152,49 +162,44 @@ class Canvas(QWidget):
         """Where a point of the widget is in the picture, as fractions of its width and height."""
         target, viewport = self.picture_rect(rendered), rendered.viewport
         density = rendered.pixels.shape[1] / target.width()
-        inside = (point - target.topLeft()) * density
-        is_second = rendered.pixels.shape[1] > viewport.size[0] and (
-            (pane_of or point).x() >= target.center().x()
+        inside, anchor = ((p - target.topLeft()) * density for p in (point, pane_of or point))
+        (width, height), (rows, columns) = viewport.size, rendered.pixels.shape[:2]
+        left = min(max(anchor.x(), 0), columns - 1) // width * width
+        top = min(max(anchor.y(), 0), rows - 1) // height * height
+        x, y = viewport.to_picture(
+            inside.x() - left, inside.y() - top, rendered.request.style.mirror
         )
-        across = inside.x() - is_second * viewport.size[0]
-        x, y = viewport.to_picture(across, inside.y(), rendered.request.style.mirror)
         return x / viewport.whole[0], y / viewport.whole[1]
 
     def _paint_notes(self, painter: QPainter, rendered: RenderedFrame, target: QRectF) -> None:
         painter.setPen(QPen(_TRUTH, 1.5, Qt.PenStyle.DashLine))
         annotation = (rendered.request.truth or {}).get(rendered.frame.index)
-        if self._is_drawing and self._press is not None and self._drag is not None:
+        if self._drawing and self._press is not None and self._drag is not None:
             painter.drawRect(QRectF(self._press, self._drag))
         elif isinstance(annotation, Box):
             scale = target.width() / rendered.pixels.shape[1]
+            edges = rendered.viewport.box_edges(annotation, rendered.request.style.mirror)
             first, second = (
-                target.topLeft()
-                + QPointF(*rendered.viewport.to_shown(x, y, rendered.request.style.mirror)) * scale
-                for x, y in (
-                    (annotation.x, annotation.y),
-                    (annotation.x + annotation.width, annotation.y + annotation.height),
-                )
+                target.topLeft() + QPointF(*xy) * scale for xy in (edges[:2], edges[2:])
             )
             painter.drawRect(QRectF(first, second))
-        corner = _Align.AlignTop | _Align.AlignLeft
-        if "b_side" in rendered.seconds:
-            _caption(painter, "A", target, corner)
-            _caption(painter, "B", target.adjusted(target.width() / 2, 0, 0, 0), corner)
-        if any(found.id == rendered.followed for found in rendered.result.objects):
-            text = f"Following #{rendered.followed}"
+        labels, side = self.labels(rendered), QRectF(target)
+        across, down = (1, len(labels)) if rendered.is_stacked else (len(labels), 1)
+        side.setSize(QSizeF(target.width() / across, target.height() / down))
+        for place, label in enumerate(labels):
+            if place:
+                side.moveBottomRight(target.bottomRight())
+                painter.setPen(QPen(_BACKGROUND, 3))
+                painter.drawLine(side.topLeft(), side.topRight() if down > 1 else side.bottomLeft())
+            paint_caption(painter, label, side, _Align.AlignTop | _Align.AlignLeft)
+        followed = rendered.analysed.followed
+        if any(found.id == followed for found in rendered.result.objects):
+            text = f"Following #{followed}"
         else:
             text = "The followed object is not in view" if self._session.followed else ""
-        _caption(painter, text, target, _Align.AlignBottom | _Align.AlignLeft)
+        paint_caption(painter, text, target, _Align.AlignBottom | _Align.AlignLeft)
 
 
 def _centre(rendered: RenderedFrame) -> tuple[float, float]:
     (x, y, width, height), whole = rendered.viewport.region, rendered.viewport.whole
     return (x + width / 2) / whole[0], (y + height / 2) / whole[1]
-
-
-def _caption(painter: QPainter, text: str, within: QRectF, alignment: Qt.AlignmentFlag) -> None:
-    if text:
-        place = painter.boundingRect(within.adjusted(14, 10, -14, -10), alignment, text)
-        painter.fillRect(place.adjusted(-7, -4, 7, 4), QColor(0, 0, 0, 170))
-        painter.setPen(Qt.GlobalColor.white)
-        painter.drawText(place, alignment, text)

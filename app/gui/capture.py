@@ -35,18 +35,17 @@ class Capture(QObject):
 
     def copy_snapshot(self) -> None:
         if rendered := self._session.rendered:
-            QApplication.clipboard().setImage(as_image(rendered.pixels).copy())
+            pixels = rendered.full_size()
+            QApplication.clipboard().setImage(as_image(pixels).copy())
             self._session.notice.emit("Snapshot copied")
 
     def save_snapshot(self) -> None:
-        rendered = (
-            self._session.rendered
-        )  # the frame on show when asked, not when the dialog closes
+        rendered = self._session.rendered  # now, and not when the dialog closes
         kinds = file_filter("Pictures", WRITABLE_SUFFIXES)
         if rendered and (path := ask_to_save(self._window, "Save snapshot", _dated(".png"), kinds)):
             try:
                 self._check(path, WRITABLE_SUFFIXES)
-                write_picture(path, rendered.pixels[..., :3])
+                write_picture(path, rendered.full_size()[..., :3])
                 self._session.notice.emit(f"Saved {path}")
             except JsalError as error:
                 self._session.problem.emit(str(error))

@@ -1,34 +1,44 @@
 """A/B: the live settings beside pinned ones, or beside one of OpenCV's methods."""
 
-from PySide6.QtWidgets import QComboBox, QVBoxLayout
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from jsal_core.methods.opencv import BASELINES
-from jsal_core.settings import PARAMETERS, Settings, as_written
+from jsal_core.settings import Settings
 
 from .session import Session
-from .widgets import Panel, button, named, plain_label, row
+from .widgets import Panel, button, icon_button, named, plain_label, row
 
 
 class ComparePanel(Panel):
-    is_compact = True
+    """A bar above the picture. The panes carry their own labels."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._pinned: Settings | None = None
         self.b_side = named(QComboBox(), "B side")
+        self.b_side.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.b_side.addItems(["Pinned settings", *BASELINES.values()])
         self.b_side.currentIndexChanged.connect(self._ask)
-        self.pin_button = button("Pin", self.pin, "Make the present settings the B side.")
+        self.pin_button = button("Pin A as B", self.pin, "Make the present settings the B side.")
         self._swap_button = button("Swap", self.swap, "Exchange the live and the pinned settings.")
-        self.summary = plain_label(wrap=True)
-        layout = QVBoxLayout(self)
-        layout.addWidget(plain_label("A follows the sliders. B is:"))
-        layout.addWidget(self.b_side)
-        layout.addLayout(row(self.pin_button, self._swap_button))
-        layout.addWidget(self.summary)
-        layout.addStretch()
-        self.setMinimumHeight(170)
-        session.frame_ready.connect(self._refresh)
+        tip = "Fill each half with the part around the main object."
+        self.close_up = named(QCheckBox("Close-up"), "Close-up", tip)
+        self.close_up.setChecked(True)
+        self.close_up.toggled.connect(self._ask)
+        gap = QWidget()
+        layout = row(
+            plain_label("A follows the sliders. B is"),
+            self.b_side,
+            self.pin_button,
+            self._swap_button,
+            gap,
+            self.close_up,
+            icon_button("close-line", "Close Compare", self.close_requested.emit),
+            stretch=gap,
+        )
+        layout.setContentsMargins(10, 4, 4, 4)
+        self.setLayout(layout)
 
     def set_active(self, active: bool) -> None:
         super().set_active(active)
@@ -50,28 +60,5 @@ class ComparePanel(Panel):
             self._pinned = self._pinned or self.session.request.settings
         b_side = [self._pinned, *BASELINES][self.b_side.currentIndex()]
         self._swap_button.setEnabled(isinstance(b_side, Settings))
-        self.session.change(b_side=b_side if self.is_active else None)
-
-    def _refresh(self) -> None:
-        rendered = self.session.rendered
-        if not (self.is_active and rendered and "b_side" in rendered.seconds):
-            return
-        statistics = self.session.statistics
-        times = {stage: 1000 * seconds for stage, seconds in rendered.seconds.items()}
-        if rendered.due is not None:  # a median can be read while it plays
-            times |= statistics.recent_medians()
-        lines = [f"A takes {times['analyse']:.1f} ms, B {times['b_side']:.1f} ms"]
-        if isinstance(rendered.request.b_side, Settings):
-            lines += _differences(rendered.request.settings, rendered.request.b_side)
-        self.summary.setText("\n".join(lines))
-
-
-def _differences(live: Settings, pinned: Settings) -> list[str]:
-    def text(settings: Settings, name: str) -> object:
-        return as_written(getattr(settings, name))
-
-    return [
-        f"{parameter.label}: A {text(live, name)}, B {text(pinned, name)}"
-        for name, parameter in PARAMETERS.items()
-        if getattr(live, name) != getattr(pinned, name)
-    ] or ["A and B are the same. Move a slider."]
+        close_up = self.close_up.isChecked()
+        self.session.change(b_side=b_side if self.is_active else None, close_up=close_up)

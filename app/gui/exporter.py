@@ -1,13 +1,14 @@
 """Exporting the open file with `jsal run`'s code."""
 
-from dataclasses import replace
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
 from jsal_core.errors import JsalError
-from jsal_core.export.job import OUTPUTS, Job
+from jsal_core.export.job import OUTPUTS
+from jsal_core.media.frame import Source
 from jsal_core.media.stills import WRITABLE_SUFFIXES
 
 from .dialogs import ask_for_folder, ask_to_save, file_filter
@@ -29,33 +30,19 @@ class Exporter:
         if self.task.is_running:
             self._session.problem.emit("An export is running. Wait for it, or cancel it.")
             return
-        title, stem = f"Export {output}", f"{Path(source.name).stem}-{output}"
-        is_folder = OUTPUTS[output].metavar == "DIR" or (
-            output != "boxes" and not source.is_timed and len(source.files) > 1
-        )
-        if is_folder:
+        title, name = f"Export {output}", default_name(source, output)
+        kinds = _kinds(source, output)
+        if kinds is None:
             path = ask_for_folder(self._window, f"{title} to a folder")
-        elif output == "boxes":
-            path = ask_to_save(
-                self._window, title, f"{stem}.csv", file_filter("Box files", (".csv", ".jsonl"))
-            )
-        elif not source.is_timed:
-            kinds = file_filter("Pictures", WRITABLE_SUFFIXES)
-            path = ask_to_save(self._window, title, f"{stem}.png", kinds)
         else:
-            path = ask_to_save(self._window, title, f"{stem}.mp4", file_filter("Video", [".mp4"]))
+            path = ask_to_save(self._window, title, name, file_filter(*kinds))
         if path:
-            self.start_export(output, path, overwrite=not is_folder)  # the dialog has asked
+            self.start_export(output, path, overwrite=kinds is not None)  # the dialog has asked
 
     def start_export(self, output: str, path: Path, overwrite: bool = False) -> None:
         from jsal_core.export.runner import Progress, export
 
-        session, request = self._session, self._session.request
-        chosen: dict[str, Any] = {output: path}
-        if request.aspect:
-            chosen["aspect"] = request.aspect
-        if session.followed:
-            chosen["follow_from"] = session.followed.frame, session.followed.box
+        session = self._session
         try:
             session.check_not_in_use(path)
         except JsalError as error:
@@ -65,14 +52,7 @@ class Exporter:
             path,
             *(session.source.files if session.source else ()),
         ]
-        job = Job(
-            source=session.address,
-            fps=session.fps,
-            settings=request.settings,
-            style=replace(request.style, mirror=False),
-            overwrite=overwrite,
-            **chosen,
-        )
+        job = session.job(overwrite=overwrite, **{output: path})
 
         def work(report: Report) -> Progress:
             try:
@@ -87,3 +67,18 @@ class Exporter:
             session.notice.emit(f"Saved {path}" if outcome.is_complete else failed)
 
         self.task.start(work, finish)
+
+
+def default_name(source: Source, output: str) -> str:
+    """A name for this output of the source, with no folder."""
+    kinds, stem = _kinds(source, output), re.sub(r"[^\w .]+", "_", Path(source.title).stem)
+    return f"{stem}-{output}{kinds[1][0] if kinds else ''}"
+
+
+def _kinds(source: Source, output: str) -> tuple[str, Sequence[str]] | None:
+    """What the output's file is called, and its suffixes. None for a folder."""
+    if output == "boxes":
+        return "Box files", (".csv", ".jsonl")
+    if OUTPUTS[output].metavar == "DIR" or (not source.is_timed and len(source.files) > 1):
+        return None
+    return ("Video", (".mp4",)) if source.is_timed else ("Pictures", WRITABLE_SUFFIXES)

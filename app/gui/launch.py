@@ -58,5 +58,4 @@ def _start_qt() -> "QApplication":
     qInstallMessageHandler(explain)
     application = QApplication(["jsal"])
     qInstallMessageHandler(None)
-    application.setStyle("Fusion")  # it follows the system's light or dark on every platform
     return application

@@ -1,32 +1,24 @@
-"""Every action, with its menu entry and its key. The playback keys are mpv's."""
+"""The menus after File, with their keys. The playback keys are mpv's."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu
+from PySide6.QtWidgets import QMainWindow
 
-from jsal_core.export.job import OUTPUTS
-from jsal_core.media.camera import PREFIX, list_cameras
-from jsal_core.media.sources import DEMO, VIDEO_SUFFIXES
-from jsal_core.media.stills import PICTURE_SUFFIXES
 from jsal_core.presets import BUILT_IN
 from jsal_core.rendering.style import ASPECTS, VIEWS, parse_aspect
-from jsal_core.settings import METHODS
+from jsal_core.settings import METHOD_TITLES
 
+from ..playback.player import Span
+from .actions import Actions
 from .canvas import Canvas
-from .capture import Capture
-from .dialogs import ask_for_folder, ask_to_open, file_filter
-from .exporter import Exporter
 from .full_screen import FullScreen
-from .panels import Panels
-from .preferences import Preferences
+from .help import show_about, show_keys
+from .panels import ICONS, Panels
 from .preset_actions import PresetActions
 from .session import Session
+from .theme import THEMES, Theme
 
-_EXPORT_KEYS = {"boxes": "Ctrl+E", "overlay": "Ctrl+Shift+E"}
-_RESOLUTIONS = (None, (320, 240), (640, 480), (1280, 720), (1920, 1080))
 _SKIPS = (
     ("Back 1 s", -1, "Shift+Left"),
     ("Forward 1 s", 1, "Shift+Right"),
@@ -38,176 +30,130 @@ _SKIPS = (
 
 
 class Menus:
-    """Ticks are derived from the session each time a menu opens."""
+    def __init__(self, window: QMainWindow, session: Session, actions: Actions) -> None:
+        self._window, self._session, self._actions = window, session, actions
 
-    def __init__(self, window: QMainWindow, session: Session) -> None:
-        self._window, self._session = window, session
-
-    def _add(
-        self,
-        menu: QMenu,
-        text: str,
-        act: Callable[[], object],
-        keys: str | Sequence[str] = (),
-        ticked: Callable[[], bool] | None = None,
-    ) -> QAction:
-        action = QAction(text, menu)
-        action.triggered.connect(lambda: act())
-        menu.addAction(action)
-        if keys:
-            action.setShortcuts(
-                [QKeySequence(k) for k in ([keys] if isinstance(keys, str) else keys)]
-            )
-            self._window.addAction(action)  # so that the key works with the menu bar hidden
-        if ticked:
-            action.setCheckable(True)
-            action.setChecked(ticked())
-            menu.aboutToShow.connect(lambda: action.setChecked(ticked()))
-        return action
-
-    def add_file(self, preferences: Preferences, capture: Capture, exporter: Exporter) -> None:
-        menu = self._window.menuBar().addMenu("&File")
-        window, session, add = self._window, self._session, partial(self._add, menu)
-        add("&Open…", self._ask_to_open, "Ctrl+O")
-        add("Open &folder…", self._ask_to_open_folder, "Ctrl+Shift+O")
-        recent = menu.addMenu("Open &recent")
-        recent.aboutToShow.connect(lambda: self._list_recent(recent, preferences))
-        cameras = menu.addMenu("&Camera")
-        cameras.aboutToShow.connect(lambda: self._list_cameras(cameras))
-        sizes = menu.addMenu("Camera reso&lution")
-        for size in _RESOLUTIONS:
-            text = "{}×{}".format(*size) if size else "The camera's own"
-            is_on = partial(lambda size: session.resolution == size, size)
-            self._add(sizes, text, partial(session.set_resolution, size), (), is_on)
-        add("&Demo clip", lambda: session.open(DEMO))
+    def add_playback(self) -> None:
+        menu, session = self._window.menuBar().addMenu("&Playback"), self._session
+        add = partial(self._actions.add, menu)
+        moves = partial(add, enabled=lambda: session.frame_count > 1)
+        marks = partial(add, enabled=lambda: session.has_timeline)
+        add(
+            "Play",
+            lambda: session.play(not session.is_playing),
+            ("Space", "P"),
+            icon_name="play-fill",
+        )
+        moves("Previous frame", lambda: session.step(-1), ",", icon_name="skip-back-mini-fill")
+        moves("Next frame", lambda: session.step(1), ".", icon_name="skip-forward-mini-fill")
         menu.addSeparator()
-        add("Save &snapshot…", capture.save_snapshot, "S")
-        add("Copy s&napshot", capture.copy_snapshot, "Ctrl+C")
-        self.record = add("Record…", capture.toggle_recording, "Ctrl+R")
-        exports = menu.addMenu("&Export")
-        for name, output in OUTPUTS.items():
-            export = partial(exporter.ask_to_export, name)
-            self._add(exports, f"&{output.title}…", export, _EXPORT_KEYS.get(name, ""))
-        self._add(exports, "&Cancel export", exporter.task.cancel)
+        moves(
+            "Loop",
+            lambda: session.set_loops(not session.loops),
+            "L",
+            icon_name="repeat-2-line",
+            ticked=lambda: session.loops,
+        )
+        marks("Set the in point", session.mark_in, "I", icon_name="login-box-line")
+        marks("Set the out point", session.mark_out, "O", icon_name="logout-box-r-line")
+        add(
+            "Clear in and out",
+            lambda: session.set_span(Span()),
+            "X",
+            icon_name="close-line",
+            enabled=lambda: session.span != Span(),
+        )
         menu.addSeparator()
-        add("&Quit", window.close, "Ctrl+Q")
-
-    def _ask_to_open(self) -> None:
-        kinds = file_filter("Videos and pictures", sorted(VIDEO_SUFFIXES | PICTURE_SUFFIXES))
-        if path := ask_to_open(self._window, "Open", kinds):
-            self._session.open(path)
-
-    def _ask_to_open_folder(self) -> None:
-        if path := ask_for_folder(self._window, "Open a folder of pictures"):
-            self._session.open(path)
-
-    def _list_recent(self, menu: QMenu, preferences: Preferences) -> None:
-        menu.clear()
-        for path in preferences.recent():
-            self._add(menu, _literal(path), partial(self._session.open, Path(path)))
-        self._add(menu, "Clear", preferences.clear_recent).setEnabled(len(menu.actions()) > 1)
-
-    def _list_cameras(self, menu: QMenu) -> None:
-        menu.clear()
-        for camera in list_cameras():
-            address = f"{PREFIX}{camera.number}"
-            action = self._add(menu, _literal(camera.name), partial(self._session.open, address))
-            action.setCheckable(True)
-            action.setChecked(self._session.address == address)
-        if menu.isEmpty():
-            menu.addAction("No camera found").setEnabled(False)
-
-    def add_playback(self) -> list[QAction]:
-        """Returns the actions for previous frame, play, next frame and loop."""
-        menu = self._window.menuBar().addMenu("&Playback")
-        session, add = self._session, partial(self._add, menu)
-        self.play = add("Play", lambda: session.play(not session.is_playing), ("Space", "P"))
-        back = add("Previous frame", lambda: session.step(-1), ",")
-        forward = add("Next frame", lambda: session.step(1), ".")
-        back.setIconText("‹")
-        forward.setIconText("›")
-        back.setToolTip("Previous frame (,)")
-        forward.setToolTip("Next frame (.)")
-        loop = add("Loop", lambda: session.set_loops(not session.loops), "L", lambda: session.loops)
-        menu.addSeparator()
-        add("To the start", lambda: session.seek(0), "Home")
+        moves("To the start", lambda: session.seek(0), "Home")
         for text, seconds, key in _SKIPS:
-            add(text, partial(session.skip, seconds), key)
-        return [back, self.play, forward, loop]
+            moves(text, partial(session.skip, seconds), key)
 
-    def add_view(self, canvas: Canvas, full_screen: FullScreen) -> None:
-        menu = self._window.menuBar().addMenu("&View")
-        window, session, add = self._window, self._session, partial(self._add, menu)
+    def add_view(self, canvas: Canvas, full_screen: FullScreen, theme: Theme) -> None:
+        menu, session = self._window.menuBar().addMenu("&View"), self._session
+        add = partial(self._actions.add, menu)
 
-        def toggle(text: str, option: str, key: str) -> None:
+        def toggle(text: str, option: str, key: str, icon_name: str) -> None:
             def is_on() -> bool:
                 return getattr(session.request.style, option)
 
-            add(text, lambda: session.restyle(**{option: not is_on()}), key, is_on)
+            def flip() -> None:
+                session.restyle(**{option: not is_on()})
+
+            add(text, flip, key, icon_name=icon_name, ticked=is_on)
 
         for number, (view, title) in enumerate(VIEWS.items(), 1):
-            is_on = partial(lambda view: session.request.style.view == view, view)
-            add(title, partial(session.restyle, view=view), str(number), is_on)
+            is_on = _is(lambda: session.request.style.view, view)
+            add(title, partial(session.show_view, view), str(number), ticked=is_on)
         menu.addSeparator()
-        toggle("&Boxes", "boxes", "B")
-        toggle("&Mirror", "mirror", "M")
+        toggle("&Boxes", "boxes", "B", "shape-line")
+        toggle("&Mirror", "mirror", "M", "arrow-left-right-line")
         reframe = menu.addMenu("&Reframe")
         for text in ("Off", *ASPECTS):
             aspect = None if text == "Off" else parse_aspect(text)
-            is_on = partial(lambda aspect: session.request.aspect == aspect, aspect)
-            self._add(reframe, text, partial(session.change, aspect=aspect), (), is_on)
+            is_on = _is(lambda: session.request.aspect, aspect)
+            self._actions.add(reframe, text, partial(session.change, aspect=aspect), ticked=is_on)
         add("Follow the &next object", session.follow_next, "N")
         add("Stop fo&llowing", lambda: session.follow(None), "Shift+N")
         menu.addSeparator()
         add("Zoom &in", lambda: canvas.zoom_by(1.5), ("+", "="))
         add("Zoom &out", lambda: canvas.zoom_by(1 / 1.5), "-")
         add("Fi&t", lambda: session.change(zoom=1.0), "0")
-        add("&Full screen", full_screen.toggle, ("F", "F11"), window.isFullScreen)
-        add("Leave full screen", full_screen.leave, "Esc")
+        add("&Full screen", full_screen.toggle, ("F", "F11"), icon_name="fullscreen-line")
+        add(
+            "Leave full screen",
+            full_screen.leave,
+            "Esc",
+            icon_name="fullscreen-exit-line",
+            enabled=self._window.isFullScreen,
+        )
+        themes = menu.addMenu("T&heme")
+        for name in THEMES:
+            is_on = _is(lambda: theme.name, name)
+            self._actions.add(themes, name.title(), partial(theme.choose, name), ticked=is_on)
 
     def add_tuning(self, presets: PresetActions, panels: Panels) -> None:
-        menu = self._window.menuBar().addMenu("&Tuning")
-        session, add = self._session, partial(self._add, menu)
-        for number, method in enumerate(METHODS, 1):
-            is_on = partial(lambda method: session.request.settings.method == method, method)
-            add(method.title(), partial(session.tune, method=method), f"Ctrl+{number}", is_on)
+        menu, session = self._window.menuBar().addMenu("&Tuning"), self._session
+        add = partial(self._actions.add, menu)
+        for number, (method, title) in enumerate(METHOD_TITLES.items(), 1):
+            is_on = _is(lambda: session.request.settings.method, method)
+            add(title, partial(session.choose_method, method), f"Ctrl+{number}", ticked=is_on)
         menu.addSeparator()
         built_in = menu.addMenu("&Built-in preset")
         for name, settings in BUILT_IN.items():
-            self._add(built_in, name.title(), partial(session.change, settings=settings))
+            self._actions.add(built_in, name.title(), partial(session.change, settings=settings))
         add("&Open preset…", presets.ask_to_open_preset)
         add("&Save preset…", presets.ask_to_save_preset, "Ctrl+S")
         add("&Copy as command", presets.copy_command, "Ctrl+Shift+C")
-        for dock, entries in (
-            (
-                "Compare",
-                (("&Pin as B", panels.compare.pin), ("S&wap A and B", panels.compare.swap)),
-            ),
-            (
-                "Truth",
-                (
-                    ("Open &masks…", panels.truth.ask_for_masks),
-                    ("&Draw the true box", panels.truth.draw_box),
-                    ("Colour the &errors", panels.truth.errors.toggle),
-                    ("C&lear the truth", panels.truth.clear),
-                    ("Sweep", panels.truth.sweep.start),
-                ),
-            ),
-        ):
+        compare, truth = panels.compare, panels.truth
+        entries: dict[str, dict[str, Callable[[], object]]] = {
+            "Compare": {"&Pin as B": compare.pin, "S&wap A and B": compare.swap},
+            "Truth": {
+                "Open &masks…": truth.ask_for_masks,
+                "&Draw the true box": truth.draw_box,
+                "Colour the &errors": truth.errors.click,
+                "C&lear the truth": truth.clear,
+                "Sweep": truth.start_sweep,
+                "Copy the scoring command": truth.copy_command,
+            },
+        }
+        for dock, acts in entries.items():
             menu.addSeparator()
-            for text, act in entries:
+            for text, act in acts.items():
                 add(text, partial(panels.use, dock, act))
 
     def add_panels(self, panels: Panels) -> None:
         menu = self._window.menuBar().addMenu("&Window")
-        for number, dock in enumerate(panels.docks.values(), 2):
-            action = dock.toggleViewAction()
-            action.setShortcut(QKeySequence(f"F{number}"))
-            menu.addAction(action)
+        for number, (title, dock) in enumerate(panels.docks.items(), 2):
+            self._actions.adopt(menu, dock.toggleViewAction(), f"F{number}", ICONS[title])
         menu.addSeparator()
-        self._add(menu, "&Reset layout", panels.reset_layout)
+        self._actions.add(menu, "&Reset layout", panels.reset_layout)
+
+    def add_help(self) -> None:
+        window, actions = self._window, self._actions
+        menu = window.menuBar().addMenu("&Help")
+        actions.add(menu, "&Keys", lambda: show_keys(window, actions), ("F1", "?"))
+        actions.add(menu, "&About JSAL", lambda: show_about(window))
 
 
-def _literal(text: str) -> str:
-    """A name in a menu, where & would underline a key and a tab a shortcut."""
-    return text.replace("&", "&&").replace("\t", " ")
+def _is(present: Callable[[], object], value: object) -> Callable[[], bool]:
+    return lambda: present() == value

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtWidgets import QMainWindow
 
 from .canvas import Canvas
@@ -15,6 +15,14 @@ from .stages_panel import StagesPanel
 from .truth_panel import TruthPanel
 
 _Area = Qt.DockWidgetArea
+_LAYOUT_VERSION = 2  # a saved layout of another version is ignored
+ICONS = {
+    "Settings": "equalizer-line",
+    "Performance": "pulse-line",
+    "Stages": "stack-line",
+    "Compare": "layout-column-line",
+    "Truth": "focus-3-line",
+}
 
 
 class Panels:
@@ -32,14 +40,13 @@ class Panels:
             ("Settings", self.settings, _Area.RightDockWidgetArea),
             ("Performance", self.performance, _Area.BottomDockWidgetArea),
             ("Stages", self.stages, _Area.TopDockWidgetArea),
-            ("Compare", self.compare, _Area.LeftDockWidgetArea),
+            ("Compare", self.compare, _Area.TopDockWidgetArea),
             ("Truth", self.truth, _Area.LeftDockWidgetArea),
         ):
             self.docks[title] = Dock(title, panel, area)
-            window.addDockWidget(area, self.docks[title])
-        for title in ("Stages", "Compare", "Truth"):
-            self.docks[title].hide()
-        self._default_layout = window.saveState()
+            window.addDockWidget(area, self.docks[title], Qt.Orientation.Vertical)
+            self.docks[title].setHidden(panel not in (self.settings, self.performance))
+        self._default_layout = self.save_layout()
 
     def use(self, title: str, act: Callable[[], object]) -> None:
         """Bring a panel forward, and then do `act`."""
@@ -47,5 +54,11 @@ class Panels:
         self.docks[title].raise_()
         act()
 
+    def save_layout(self) -> QByteArray:
+        return self._window.saveState(_LAYOUT_VERSION)
+
+    def restore_layout(self, layout: QByteArray) -> None:
+        self._window.restoreState(layout, _LAYOUT_VERSION)
+
     def reset_layout(self) -> None:
-        self._window.restoreState(self._default_layout)
+        self.restore_layout(self._default_layout)

@@ -1,7 +1,8 @@
-"""What the window remembers between runs: its layout and the recent files."""
+"""What the window remembers between runs: its layout, its theme and the recent files."""
 
 from PySide6.QtCore import QByteArray, QSettings
-from PySide6.QtWidgets import QMainWindow
+
+from .theme import THEMES
 
 _MOST_RECENT = 10
 
@@ -14,15 +15,20 @@ class Preferences:
             QSettings.Format.IniFormat, QSettings.Scope.UserScope, "jsal", "jsal"
         )
 
-    def restore_layout(self, window: QMainWindow) -> None:
+    def layout(self) -> tuple[QByteArray, QByteArray]:
+        """The window's geometry and its docks; empty if they are not known."""
         geometry, docks = self._store.value("geometry"), self._store.value("docks")
         if isinstance(geometry, QByteArray) and isinstance(docks, QByteArray):
-            window.restoreGeometry(geometry)
-            window.restoreState(docks)
+            return geometry, docks
+        return QByteArray(), QByteArray()
 
-    def save_layout(self, geometry: QByteArray, docks: QByteArray) -> None:
-        self._store.setValue("geometry", geometry)
-        self._store.setValue("docks", docks)
+    def theme(self) -> str:
+        name = self._store.value("theme")
+        return str(name) if name in THEMES else THEMES[0]
+
+    def save(self, geometry: QByteArray, docks: QByteArray, theme: str) -> None:
+        for name, value in (("geometry", geometry), ("docks", docks), ("theme", theme)):
+            self._store.setValue(name, value)
         self._store.sync()
 
     def recent(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Keeping the settings: as a preset file, or as a command on the clipboard."""
+"""Keeping the settings as a preset file, or all that is shown as a command on the clipboard."""
 
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from jsal_core.presets import load_preset, save_preset
 
 from ..command_line import run_command
 from .dialogs import ask_to_open, ask_to_save, file_filter
+from .exporter import default_name
 from .session import Session
 
 _PRESETS = file_filter("Presets", [".toml"])
@@ -39,7 +40,8 @@ class PresetActions:
 
     def copy_command(self) -> None:
         session = self._session
-        extra = ("--fps", f"{session.fps:g}") if session.fps else ()
-        command = run_command(str(session.address or "SOURCE"), session.request.settings, *extra)
+        name, source = str(session.address or "SOURCE"), session.source
+        overlay = default_name(source, "overlay") if source else "overlay.mp4"
+        command = run_command(name, session.job(boxes=Path("-"), overlay=Path(overlay)))
         QApplication.clipboard().setText(command)
         session.notice.emit("Command copied")

@@ -1,34 +1,41 @@
 """The window's state. Widgets change it through these methods and derive what they show."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from threading import Thread
 from time import perf_counter
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from jsal_core.errors import JsalError, OutputError
+from jsal_core.export.job import BoxOnFrame, Job
 from jsal_core.media.frame import Source
 from jsal_core.media.sources import open_source
 from jsal_core.runtime.files import is_same_file
 from jsal_core.settings import Settings
 
+from ..playback.file_player import FilePlayer
 from ..playback.following import Sighting
+from ..playback.live_player import LivePlayer
 from ..playback.pipeline import Pipeline
-from ..playback.players import Player, start_player
+from ..playback.player import Player, Span
 from ..playback.rendered_frame import RenderedFrame
 from ..playback.request import Request
 from ..playback.statistics import Sample, Statistics
+from ..playback.thumbnails import Thumbnail
+
+_PREVIEW_MS = 900  # that a preview stays after its slider was last moved
 
 
 class Session(QObject):
     request_changed = Signal()
     source_changed = Signal()
-    state_changed = Signal()  # playing or not, or the timeline's length
+    state_changed = Signal()  # playing or not, the timeline's length, or the in and out points
     frame_ready = Signal()  # paint `rendered` now
+    thumbnails_changed = Signal()
     pointer_moved = Signal(float, float)  # as fractions of the picture
     problem = Signal(str)  # empty to withdraw the last one
     notice = Signal(str)
@@ -45,11 +52,14 @@ class Session(QObject):
         self._player: Player | None = None
         self._pipeline: Pipeline | None = None
         self.rendered: RenderedFrame | None = None
+        self.thumbnails: Mapping[str, Thumbnail] = {}
         self.statistics = Statistics()
         self.files_in_use: dict[str, Sequence[Path]] = {}  # by what is reading or writing them
         self._closing: list[Thread] = []
         self._state = (False, 0)
         self._error = ""
+        self._preview_timer = QTimer(self, singleShot=True, interval=_PREVIEW_MS)
+        self._preview_timer.timeout.connect(lambda: self.change(preview=None))
         self._updated.connect(self._collect, Qt.ConnectionType.QueuedConnection)
         self._bad_file.connect(self.problem, Qt.ConnectionType.QueuedConnection)
 
@@ -65,6 +75,23 @@ class Session(QObject):
     def frame_count(self) -> int:
         """0 for a camera, or until a file has been scanned."""
         return len(self._pipeline.times) if self._pipeline else 0
+
+    @property
+    def has_timeline(self) -> bool:
+        """Whether the source is a video in which any frame can be reached."""
+        return bool(self.source and self.source.is_timed and self.frame_count)
+
+    @property
+    def span(self) -> Span:
+        return self._player.span if self._player else Span()
+
+    @property
+    def span_times(self) -> tuple[float, float | None]:
+        """The in and out points as the start and the end of a job."""
+        first, last = self.span
+        times = self._pipeline.times if self._pipeline else ()
+        end = None if last is None or last + 1 >= len(times) else times[last + 1]
+        return times[first] if first else 0.0, end
 
     @property
     def dropped(self) -> Counter[str]:
@@ -100,13 +127,15 @@ class Session(QObject):
         self.change(truth=None, zoom=1.0, centre=Request.centre)
         source.ask_permission()
         self._pipeline = Pipeline(source, self.request, self._updated.emit)
-        self._player = start_player(self._pipeline)
+        player = LivePlayer if source.is_live else FilePlayer
+        self._player = player(self._pipeline, playing=source.is_timed)
         self._player.loops = self.loops
         self.source_changed.emit()
         self._collect()
 
     def close(self) -> None:
         """Release the source, and wait until that is done."""
+        self._preview_timer.stop()
         self._stop_player()
         for thread in self._closing:
             thread.join()
@@ -139,6 +168,48 @@ class Session(QObject):
 
     def restyle(self, **changes: Any) -> None:
         self.change(style=replace(self.request.style, **changes))
+
+    def show_view(self, view: str) -> None:
+        """Also ends whatever would be shown in its place."""
+        self.change(style=replace(self.request.style, view=view), errors=False, preview=None)
+
+    def choose_method(self, method: str) -> None:
+        self.change(settings=replace(self.request.settings, method=method), preview=None)
+
+    def preview(self, method: str, is_held: bool) -> None:
+        """Unless it is the main method, show its map while a slider is held and a moment after."""
+        self.change(preview=None if method == self.request.settings.method else method)
+        if is_held:
+            self._preview_timer.stop()
+        else:
+            self._preview_timer.start()
+
+    def job(self, **outputs: Any) -> Job:
+        """The job that writes what is shown to these outputs. The mirror and zoom are left out."""
+        request, (first, last), (start, end) = self.request, self.span, self.span_times
+        job = Job(source=self.address, settings=request.settings, fps=self.fps, **outputs)
+        job = replace(job, style=replace(request.style, mirror=False), start=start, end=end)
+        if request.aspect:
+            job = replace(job, aspect=request.aspect, reframe=bool(job.overlay))
+        frames = range(first, self.frame_count if last is None else last + 1)
+        if self._pipeline and frames and (seen := self._pipeline.following.sighting_within(frames)):
+            job = replace(job, follow=BoxOnFrame(seen.frame, seen.box))
+        return job
+
+    def mark_in(self) -> None:
+        if self.rendered:
+            here, last = self.rendered.frame.index, self.span.last
+            self.set_span(Span(here, last if last is not None and last > here else None))
+
+    def mark_out(self) -> None:
+        if self.rendered:
+            here, first = self.rendered.frame.index, self.span.first
+            self.set_span(Span(first if first < here else 0, here))
+
+    def set_span(self, span: Span) -> None:
+        if self._player and self.has_timeline:
+            self._player.set_span(span)
+            self.state_changed.emit()
 
     def set_resolution(self, resolution: tuple[int, int] | None) -> None:
         self.resolution = resolution
@@ -200,6 +271,9 @@ class Session(QObject):
                 now = perf_counter()
                 stages = {**rendered.seconds, "paint": now - began}
                 self.statistics.add(Sample(now, now - rendered.due, stages))
+        if pipeline.thumbnails.latest is not self.thumbnails:
+            self.thumbnails = pipeline.thumbnails.latest
+            self.thumbnails_changed.emit()
         if pipeline.error != self._error:
             self._error = pipeline.error
             self.problem.emit(self._error)

@@ -99,9 +99,9 @@ class StagesPanel(Panel):
         self.tiles: dict[str, StageTile] = {}
         self.enlarged: QDialog | None = None
         self._layout = QHBoxLayout(self)
-        self._layout.setContentsMargins(6, 2, 6, 2)
+        self._layout.setContentsMargins(8, 6, 8, 2)
         self._layout.addStretch()
-        self.setMinimumHeight(_TILE.height() + 4)
+        self.setMinimumHeight(_TILE.height() + 12)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._redraw)
         session.frame_ready.connect(self._schedule)
@@ -132,12 +132,15 @@ class StagesPanel(Panel):
 
     def _enlarge(self, title: str) -> None:
         self._close_enlarged()
-        self.enlarged = QDialog(self)
+        self.enlarged = QDialog(
+            self, Qt.WindowType.Tool
+        )  # a tool window leaves the keys to its parent
         self.enlarged.setWindowTitle(title)
         self.enlarged.resize(720, 460)
         tile = StageTile(self.session, title)
         tile.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         tile.setToolTip("")
+        tile.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         tile.clicked.connect(self._close_enlarged)
         QVBoxLayout(self.enlarged).addWidget(tile)
         self.enlarged.show()

@@ -12,7 +12,7 @@ from jsal_core.errors import Cancelled, JsalError, reason
 from jsal_core.runtime.threads import stopping_on
 
 from .session import Session
-from .widgets import button, row
+from .widgets import icon_button, row, with_role
 
 Report = Callable[[int, int | None], None]  # done, total
 
@@ -28,10 +28,10 @@ class TaskBar(QWidget):
         self._progress: list[int] = [0, 0]
         self._bar = QProgressBar()
         self._bar.setAccessibleName(f"{name} progress")
+        self._bar.setMaximumHeight(self.fontMetrics().height() + 2)
         self._bar.setFormat(f"{name} %p%")
-        self.cancel_button = button("Cancel", self.cancel)
+        self.cancel_button = with_role(icon_button("close-line", "Cancel", self.cancel), "small")
         layout = row(self._bar, self.cancel_button, stretch=self._bar)
-        layout.setContentsMargins(0, 0, 0, 0)
         self.setLayout(layout)
         self._timer = QTimer(self, interval=100)
         self._timer.timeout.connect(self._poll)
@@ -94,3 +94,41 @@ class TaskBar(QWidget):
                 else f"{self._name} failed: {reason(error)}"
             )
             self._session.problem.emit(text)
+
+
+class AutomaticTask(TaskBar):
+    """Work that starts again whenever its inputs have changed and come to rest. A thin bar."""
+
+    def __init__(self, session: Session, name: str) -> None:
+        super().__init__(session, name)
+        self._inputs: object = None
+        self._begin: Callable[[], None] = lambda: None
+        self._rest = QTimer(self, singleShot=True, interval=400)
+        self._rest.timeout.connect(self._restart)
+        self._bar.setTextVisible(False)
+        self._bar.setFixedHeight(4)
+        self.cancel_button.hide()
+        policy = self.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.setSizePolicy(policy)
+
+    def keep_current(
+        self, inputs: object, work: Callable[[Report], Any], on_done: Callable[[Any], None]
+    ) -> bool:
+        """Whether `inputs` are new. If they are None, there is nothing to do."""
+        if inputs == self._inputs:
+            return False
+        self._inputs, self._begin = inputs, lambda: self.start(work, on_done)
+        self.cancel()  # and wait for the thread only later, so that a slider stays smooth
+        self._timer.stop()
+        self._rest.start()
+        return True
+
+    def stop(self) -> None:
+        self._rest.stop()
+        super().stop()
+
+    def _restart(self) -> None:
+        self.stop()
+        if self._inputs is not None:
+            self._begin()

@@ -5,22 +5,29 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
-from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QWidget
 
 from jsal_core.media.sources import DEMO
 
+from .actions import Actions
 from .banner import Banner
 from .canvas import Canvas
 from .capture import Capture
 from .exporter import Exporter
+from .file_menu import FileMenu
 from .full_screen import FullScreen
+from .icons import icon
 from .menus import Menus
 from .panels import Panels
 from .preferences import Preferences
 from .preset_actions import PresetActions
 from .session import Session
+from .status_line import StatusLine
+from .task import TaskBar
+from .theme import Theme
+from .toolbar import Toolbar
 from .transport import Transport
-from .widgets import plain_label
+from .widgets import column
 
 _SLOW_FRAME = 0.5  # seconds, which only compiling or a huge picture takes
 
@@ -30,23 +37,14 @@ class Window(QMainWindow):
         super().__init__()
         self.session, self.preferences = session, Preferences()
         self._resumes_when_restored = False
+        self.theme = Theme(self, self.preferences.theme())
         self.banner, self.canvas = Banner(), Canvas(session)
         self.capture, self.exporter = Capture(session, self), Exporter(session, self)
         self.presets = PresetActions(session, self)
         self.panels = Panels(self, session, self.canvas)
-        self.transport = Transport(session)
-        self.full_screen = FullScreen(self, (self.menuBar(), self.statusBar(), self.transport))
-        self.menus = Menus(self, session)
-        self.menus.add_file(self.preferences, self.capture, self.exporter)
-        self.transport.set_actions(self.menus.add_playback())
-        self.menus.add_view(self.canvas, self.full_screen)
-        self.menus.add_tuning(self.presets, self.panels)
-        self.menus.add_panels(self.panels)
-        self._build_centre()
-
-        self._recording = plain_label("● Recording")
-        self.statusBar().addPermanentWidget(self._recording)
-        self.statusBar().addPermanentWidget(self.exporter.task)
+        self.full_screen = FullScreen(self, self.canvas, self.panels)
+        self.commands = Actions(self)
+        self._build_bars()
         self._ticker = QTimer(self, interval=250)
         self._ticker.timeout.connect(self._refresh_captions)
         self._ticker.start()
@@ -54,8 +52,8 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
 
         session.problem.connect(self.banner.show_text)
-        session.notice.connect(self._show_notice)
         session.source_changed.connect(self._remember_source)
+        session.request_changed.connect(self.commands.refresh)
         for signal in (
             session.source_changed,
             session.state_changed,
@@ -64,8 +62,11 @@ class Window(QMainWindow):
             signal.connect(self._refresh)
         self.canvas.double_clicked.connect(self.full_screen.toggle)
         self._refresh()
-        self.resize(self.screen().availableSize().boundedTo(QSize(1280, 800)))
-        self.preferences.restore_layout(self)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1280, 720)))
+        geometry, docks = self.preferences.layout()
+        self.panels.restore_layout(docks)
+        self.restoreGeometry(geometry)
+        self.full_screen.leave()
         self.canvas.setFocus()
 
     def quit_soon(self) -> None:
@@ -74,6 +75,8 @@ class Window(QMainWindow):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.WindowStateChange:
+            self.full_screen.follow_window_state()
+            self.commands.refresh()
             if self.isMinimized() and self.session.is_playing and not self.capture.recorder:
                 self._resumes_when_restored = True
                 self.session.play(False)
@@ -94,11 +97,13 @@ class Window(QMainWindow):
             self.session.open(path)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.preferences.save_layout(*self.full_screen.normal_layout())
+        self.preferences.save(
+            self.saveGeometry(), self.full_screen.normal_layout(), self.theme.name
+        )
         self._ticker.stop()
         self.hide()  # a thread may take a moment to finish its step
         self.capture.stop_recording()
-        for task in (self.exporter.task, self.panels.truth.pairing, self.panels.truth.sweep.task):
+        for task in self.findChildren(TaskBar):
             task.stop()
         self.session.close()
         super().closeEvent(event)
@@ -109,17 +114,31 @@ class Window(QMainWindow):
         self.close()
         QApplication.quit()
 
-    def _build_centre(self) -> None:
-        centre = QWidget()
-        layout = QVBoxLayout(centre)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        for widget in (self.banner, self.canvas, self.transport):
-            layout.addWidget(widget, int(widget is self.canvas))
+    def _build_bars(self) -> None:
+        session, actions = self.session, self.commands
+        self._files = FileMenu(
+            self, session, actions, self.preferences, self.capture, self.exporter
+        )
+        menus = Menus(self, session, actions)
+        menus.add_playback()
+        menus.add_view(self.canvas, self.full_screen, self.theme)
+        menus.add_tuning(self.presets, self.panels)
+        menus.add_panels(self.panels)
+        menus.add_help()
+        self.toolbar, self.transport = (
+            Toolbar(session, actions, self._files),
+            Transport(session, actions),
+        )
+        self.status = StatusLine(session, self.exporter.task)
+        self.addToolBar(self.toolbar)
+        self.setStatusBar(self.status)
+        self.full_screen.attach(
+            actions, (self.menuBar(), self.toolbar, self.transport, self.status)
+        )
+        centre, layout = QWidget(), column(self.banner, self.canvas, self.transport, spacing=0)
+        layout.setStretchFactor(self.canvas, 1)
+        centre.setLayout(layout)
         self.setCentralWidget(centre)
-
-    def _show_notice(self, text: str) -> None:
-        self.statusBar().showMessage(text, 8000)
 
     def _remember_source(self) -> None:
         source = self.session.source
@@ -128,9 +147,17 @@ class Window(QMainWindow):
 
     def _refresh(self) -> None:
         is_recording = self.capture.recorder is not None
-        self._recording.setVisible(is_recording)
-        self.menus.record.setText("Stop recording" if is_recording else "Record…")
-        self.menus.play.setText("Pause" if self.session.is_playing else "Play")
+        self.status.recording.setVisible(is_recording)
+        record = (
+            ("Stop recording", "stop-circle-fill")
+            if is_recording
+            else ("Record…", "record-circle-line")
+        )
+        play = ("Pause", "pause-fill") if self.session.is_playing else ("Play", "play-fill")
+        for name, (text, icon_name) in (("Record", record), ("Play", play)):
+            self.commands[name].setText(text)
+            self.commands[name].setIcon(icon(icon_name))
+        self.commands.refresh()
         self._refresh_captions()
 
     def _refresh_captions(self) -> None:
@@ -138,14 +165,15 @@ class Window(QMainWindow):
         source = session.source
         title = f"{source.title} – JSAL" if source else "JSAL"
         self.setWindowTitle(title.replace("[*]", "[*][*]"))  # Qt's placeholder for unsaved changes
+        self.status.refresh()
         read_out = waiting = ""
         if source is None:
             waiting = "Open or drop a video, a picture or a folder"
         elif session.busy_for > _SLOW_FRAME:
             waiting = "Working… The first start compiles for this processor, once."
-        if self.isFullScreen() and session.is_playing and session.statistics.samples:
-            _, rates, latencies = session.statistics.series()
-            read_out = f"{rates[-1]:.0f} FPS   {latencies[-10:].mean():.0f} ms"
+        if self.isFullScreen() and session.is_playing and len(session.statistics.samples) > 1:
+            rate, latency = session.statistics.series()[1][-1], session.statistics.recent_latency()
+            read_out = f"{rate:.0f} FPS   {latency:.0f} ms"
         if self.isFullScreen() and self.capture.recorder:
             read_out = f"● {read_out}"
         if (read_out, waiting) != (canvas.read_out, canvas.waiting):

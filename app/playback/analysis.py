@@ -1,6 +1,7 @@
-"""The window's analysis of successive frames: the Locator, the B side and the crop."""
+"""The window's analysis of successive frames: the Locator, the B side, previews and the crop."""
 
-from copy import copy
+from copy import copy, deepcopy
+from dataclasses import replace
 from time import perf_counter
 from typing import NamedTuple
 
@@ -20,10 +21,17 @@ from .request import Request
 class AnalysedFrame(NamedTuple):
     frame: Frame
     result: Result
-    b_side: Result | None
+    panes: tuple[Result, ...]  # what to show: the result or its preview, and then any B side
     crop: Box | None
     followed: int | None
     seconds: dict[str, float]  # by stage
+
+
+class _Run(NamedTuple):
+    """A Locator, and the frame that it saw last."""
+
+    locator: Locator
+    frame: Frame | None = None
 
 
 class Analysis:
@@ -32,34 +40,52 @@ class Analysis:
     def __init__(self, following: Following) -> None:
         self._following = following
         self._chosen: Sighting | None = None  # the choice that the Locator's followed id is for
-        self._locator = Locator()
-        self._b_locator: Locator | None = None
+        # "a" and "b" are the two sides; a method's name is for its thumbnail and its preview.
+        self._runs = {"a": _Run(Locator())}
         self._reframer: Reframer | None = None
-        self._frame: Frame | None = None
+
+    def copy(self) -> "Analysis":
+        """The same history, to go on from separately."""
+        other = copy(self)
+        # A Locator's history is immutable, so shallow copies are enough.
+        other._runs = {
+            side: _Run(copy(run.locator), run.frame)
+            for side, run in self._runs.items()
+            if side in ("a", "b")
+        }
+        other._reframer = deepcopy(self._reframer)
+        return other
 
     def analyse(self, frame: Frame, request: Request) -> AnalysedFrame:
         """Take in the next frame or, given the last one again, redo it."""
         began = perf_counter()
         b_side = self._b_side(frame, request)
         between = perf_counter()
-        self._locator.keep_stages = request.stages
-        result = self._with_followed(frame, self._step(self._locator, frame, request.settings))
+        locator = self._runs["a"].locator
+        locator.keep_stages = request.stages
+        result = self._with_followed(frame, self._step("a", frame, request.settings))
         seconds = {"analyse": perf_counter() - between} | (
             {"b_side": between - began} if b_side else {}
         )
-        self._frame = frame
+        shown = self.by_method(request.preview, frame, request) if request.preview else result
+        panes = (shown, b_side) if b_side else (shown,)
         crop = self._crop(frame, result, request)
-        return AnalysedFrame(frame, result, b_side, crop, self._locator.followed, seconds)
+        return AnalysedFrame(frame, result, panes, crop, locator.followed, seconds)
 
-    def _step(self, locator: Locator, frame: Frame, settings: Settings) -> Result:
-        locator.settings = settings
-        if frame is self._frame:
+    def by_method(self, method: str, frame: Frame, request: Request) -> Result:
+        """The frame's result with another method than the main one."""
+        return self._step(method, frame, replace(request.settings, method=method))
+
+    def _step(self, name: str, frame: Frame, settings: Settings) -> Result:
+        locator, last = self._runs.get(name) or _Run(Locator())
+        self._runs[name], locator.settings = _Run(locator, frame), settings
+        if frame is last:
             return locator.redo()
         return locator.update(frame.image, frame.time, copy=False)
 
     def _with_followed(self, frame: Frame, result: Result) -> Result:
         """`result`, or the frame redone if the object to follow turns out to have another id."""
-        locator, chosen = self._locator, self._following.chosen
+        locator, chosen = self._runs["a"].locator, self._following.chosen
         is_same_choice, self._chosen = chosen is self._chosen, chosen
         if is_same_choice and result.objects and result.objects[0].id == locator.followed:
             self._following.see(Sighting.of(frame, result.objects[0]))
@@ -71,20 +97,26 @@ class Analysis:
         return locator.redo()
 
     def _b_side(self, frame: Frame, request: Request) -> Result | None:
-        if isinstance(request.b_side, Settings):
-            # A history is immutable, so a shallow copy starts B from the same past as A.
-            self._b_locator = self._b_locator or copy(self._locator)
-            self._b_locator.keep_stages, self._b_locator.followed = False, None
-            return self._step(self._b_locator, frame, request.b_side)
-        self._b_locator = None
-        if request.b_side is None:
-            return None
-        return result_of_map(baseline_saliency(request.b_side, frame.image), request.settings)
+        settings = request.b_side
+        if not isinstance(settings, Settings):
+            self._runs.pop("b", None)
+            if settings is None:
+                return None
+            return result_of_map(baseline_saliency(settings, frame.image), request.settings)
+        if "b" not in self._runs:  # B starts from the same past as A
+            locator = copy(self._runs["a"].locator)
+            locator.keep_stages, locator.followed = False, None
+            self._runs["b"] = self._runs["a"]._replace(locator=locator)
+        result = self._step("b", frame, settings)
+        if request.preview:
+            return self._step("b preview", frame, replace(settings, method=request.preview))
+        return result
 
     def _crop(self, frame: Frame, result: Result, request: Request) -> Box | None:
-        if request.aspect is None:
+        aspect = request.shown_aspect
+        if aspect is None:
             self._reframer = None
             return None
-        if self._reframer is None or self._reframer.aspect != request.aspect:
-            self._reframer = Reframer(request.aspect)
+        if self._reframer is None or self._reframer.aspect != aspect:
+            self._reframer = Reframer(aspect)
         return self._reframer.update(result, frame.time)

@@ -54,6 +54,11 @@ class Following:
     def see(self, sighting: Sighting) -> None:
         self._latest = sighting
 
+    def sighting_within(self, frames: range) -> Sighting | None:
+        """One on any of these frames if there is one, and otherwise the first."""
+        known = (s for s in (self.chosen, self._latest) if s and s.frame in frames)
+        return next(known, self.chosen)
+
     def find_in(self, frame: Frame, result: Result) -> int | None:
         sightings = [sighting for sighting in (self.chosen, self._latest) if sighting]
         sightings.sort(key=lambda sighting: abs(sighting.time - frame.time))

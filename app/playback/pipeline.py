@@ -3,8 +3,8 @@
 import logging
 import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from time import perf_counter
 from typing import NamedTuple
@@ -17,8 +17,10 @@ from .analysis import Analysis
 from .following import Following, Sighting
 from .rendered_frame import RenderedFrame, render_frame
 from .request import Request
+from .thumbnails import Thumbnails
 
 _NEXT_FRAME_WAIT = 0.055  # seconds; a little over one frame's time at 20 frames a second
+_PAINT_WAIT = 0.008
 
 
 class QueuedFrame(NamedTuple):
@@ -28,6 +30,7 @@ class QueuedFrame(NamedTuple):
     analysis: Analysis
     due: float | None = None
     reading: float = 0.0  # seconds
+    on_analysed: Callable[[Frame, Analysis], None] | None = None
 
 
 class Pipeline:
@@ -42,7 +45,7 @@ class Pipeline:
         self.times: Sequence[float] = ()  # every frame's, once the source has been scanned
         self.error = ""  # why no frames are coming, in one line
         self.dropped = Counter[str]()  # by the stage that was too slow
-        self.following = Following()
+        self.following, self.thumbnails = Following(), Thumbnails()
         self.closed = threading.Event()
         self._changed = threading.Condition()
         self._incoming: QueuedFrame | None = None
@@ -126,20 +129,45 @@ class Pipeline:
         has_failed = False
         while True:
             queued, request = self._next_work()
-            self._busy_since = perf_counter()
             rendered = None
-            try:
+            with self._working():
                 rendered = render_frame(queued.analysis.analyse(queued.frame, request), request)
-            except Exception as error:  # the next frame, or other settings, may well succeed
-                self.report(error)
-            if rendered and has_failed:
-                self.report(None)
-            has_failed, self._busy_since = rendered is None, None
+                if queued.on_analysed:
+                    queued.on_analysed(queued.frame, queued.analysis)
+                if has_failed:
+                    self.report(None)
+            has_failed = rendered is None
             with self._changed:
                 if rendered:
                     self._hand_over(rendered, queued)
                 self._current = queued
                 self._changed.notify_all()
+            self.notify()
+            if rendered and request.thumbnail_size:
+                with self._working():
+                    self._refresh_thumbnails(replace(rendered, due=queued.due), queued.analysis)
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        self._busy_since = perf_counter()
+        try:
+            yield
+        except Exception as error:  # the next frame, or other settings, may well succeed
+            self.report(error)
+        self._busy_since = None
+
+    def _refresh_thumbnails(self, rendered: RenderedFrame, analysis: Analysis) -> None:
+        """After the frame has been handed over, and never while another is waiting."""
+        is_playing = rendered.due is not None
+        for method in self.thumbnails.due(is_playing):
+            check_stop()
+            with self._changed:
+                # Let the window paint first, or its time would count as the method's.
+                if self._changed.wait_for(
+                    lambda: self._incoming or (self._is_stale and not is_playing), _PAINT_WAIT
+                ):
+                    return
+            self.thumbnails.refresh(method, rendered, analysis)
             self.notify()
 
     def _next_work(self) -> tuple[QueuedFrame, Request]:

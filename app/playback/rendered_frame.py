@@ -7,61 +7,94 @@ from time import perf_counter
 from jsal_core.box import Box
 from jsal_core.errors import SourceError
 from jsal_core.evaluation.masks import read_mask
-from jsal_core.imaging.arrays import Bytes, Picture, Size
+from jsal_core.evaluation.metrics import FrameScore, score_frame
+from jsal_core.imaging.arrays import Bytes, Mask, Picture, Size
 from jsal_core.media.frame import Frame
-from jsal_core.rendering.render import draw, side_by_side_bgra
+from jsal_core.rendering.render import draw, joined_bgra
 from jsal_core.rendering.viewport import Viewport
-from jsal_core.rendering.views import with_errors
+from jsal_core.rendering.views import coloured_map, with_errors
 from jsal_core.result import Result
 
 from .analysis import AnalysedFrame
-from .frame_metrics import FrameMetrics, frame_metrics
 from .request import Request
 
 
 @dataclass(frozen=True, eq=False)
 class RenderedFrame:
-    """A frame ready to paint, and the result that was drawn on it."""
+    """A frame ready to paint, and what was drawn on it."""
 
-    frame: Frame
-    result: Result
+    analysed: AnalysedFrame
     request: Request
-    pixels: Bytes  # BGRA at display size: one pane, or two side by side
+    pixels: Bytes  # BGRA at display size: one or more panes, in a row or a column
     viewport: Viewport  # of each pane
+    is_stacked: bool  # A is above B
     seconds: Mapping[str, float]  # by stage; "b_side" is the B side's analysis
-    metrics: FrameMetrics | str | None  # or why there is none
-    followed: int | None
+    truth: Mask | None
+    metrics: FrameScore | str | None  # or why there is none
     due: float | None = None  # when it was captured or meant to appear; None unless playing
+
+    @property
+    def frame(self) -> Frame:
+        return self.analysed.frame
+
+    @property
+    def result(self) -> Result:
+        return self.analysed.result
+
+    def full_size(self) -> Bytes:
+        """`pixels` at the source's own size, and not zoomed."""
+        crop = self.analysed.crop if self.request.aspect else None
+        viewport = Viewport.of(self.result.size, crop)
+        return _pixels(self.analysed, self.request, self.truth, viewport, self.is_stacked)
 
 
 def render_frame(analysed: AnalysedFrame, request: Request) -> RenderedFrame:
-    frame, result, b_side, crop, followed, seconds = analysed
+    frame, result = analysed.frame, analysed.result
     truth = None
-    metrics: FrameMetrics | str | None = None
+    metrics: FrameScore | str | None = None
     if request.truth and frame.index in request.truth:
         try:
             truth = read_mask(request.truth[frame.index], result.size)
-            metrics = frame_metrics(result, truth)
+            metrics = score_frame(result, truth)
         except SourceError as error:
             metrics = str(error)
 
-    began, style = perf_counter(), request.style
-    if truth is not None and request.errors:
-        style = replace(style, view="original")
-    elif b_side and style.panes == 2:
-        style = replace(style, view="heat")
-    width, height = request.viewport_size
-    pane_size = max(1, width // (2 if b_side else style.panes)), height
-    viewport = Viewport.of(result.size, crop or _zoomed(result.size, pane_size, request), pane_size)
+    began = perf_counter()
+    viewport, is_stacked = _layout(analysed, request)
+    pixels = _pixels(analysed, request, truth, viewport, is_stacked)
+    seconds = {**analysed.seconds, "draw": perf_counter() - began}
+    return RenderedFrame(analysed, request, pixels, viewport, is_stacked, seconds, truth, metrics)
 
-    def pane(drawn: Result) -> Picture:
+
+def _layout(analysed: AnalysedFrame, request: Request) -> tuple[Viewport, bool]:
+    """Each pane's viewport, and whether the sides are stacked: whichever shows them larger."""
+    (width, height), sides = request.viewport_size, len(analysed.panes)
+    width, whole, crop = width // request.style.panes, analysed.result.size, analysed.crop
+    shown = crop[2:] if crop else whole
+    rooms = [(max(1, width // sides), height), (max(1, width), max(1, height // sides))]
+    room = max(rooms, key=lambda room: min(room[0] / shown[0], room[1] / shown[1]))
+    return Viewport.of(whole, crop or _zoomed(whole, room, request), room), room != rooms[0]
+
+
+def _pixels(
+    analysed: AnalysedFrame,
+    request: Request,
+    truth: Mask | None,
+    viewport: Viewport,
+    is_stacked: bool,
+) -> Bytes:
+    image, style = analysed.frame.image, request.style
+
+    def pane(result: Result) -> Picture:
+        if request.preview:
+            heat = style if style.has_legend else replace(style, view="heat")
+            return draw(image, result, heat, viewport, coloured_map)
         if truth is not None and request.errors:
-            return draw(with_errors(frame.image, drawn.mask, truth), drawn, style, viewport)
-        return draw(frame.image, drawn, style, viewport)
+            plain = replace(style, view="original")
+            return draw(with_errors(image, result.mask, truth), result, plain, viewport)
+        return draw(image, result, style, viewport)
 
-    pixels = side_by_side_bgra([pane(side) for side in (result, b_side) if side])
-    seconds = {**seconds, "draw": perf_counter() - began}
-    return RenderedFrame(frame, result, request, pixels, viewport, seconds, metrics, followed)
+    return joined_bgra([pane(result) for result in analysed.panes], is_stacked)
 
 
 def _zoomed(whole: Size, pane: Size, request: Request) -> Box:

@@ -22,6 +22,17 @@ class Request:
     centre: tuple[float, float] = (0.5, 0.5)  # of the zoomed view, as fractions of the picture
     aspect: Fraction | None = None  # show the reframed view
     b_side: Settings | str | None = None  # the B side: settings, or one of `BASELINES`
+    close_up: bool = False  # with a B side, fill each half with the part around the main object
+    preview: str | None = None  # show this method's map in place of the view
+    thumbnail_size: Size | None = None  # make a thumbnail of each method's map
     stages: bool = False
     truth: Mapping[int, Path | Box] | None = None  # by frame index
     errors: bool = False  # colour the picture by its errors against the truth
+
+    @property
+    def shown_aspect(self) -> Fraction | None:
+        """The shape of the crop that is shown, if any."""
+        is_close_up = self.b_side and self.close_up and self.zoom == 1 and self.style.panes == 1
+        if self.aspect or not is_close_up:
+            return self.aspect
+        return Fraction(max(1, self.viewport_size[0] // 2), self.viewport_size[1])

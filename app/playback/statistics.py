@@ -11,6 +11,7 @@ import numpy as np
 from jsal_core.imaging.arrays import Floats
 
 SPAN = 10.0  # seconds kept
+_STEP = 0.2  # seconds between the points of a graph
 
 
 class Sample(NamedTuple):
@@ -31,14 +32,22 @@ class Statistics:
             self.samples.popleft()
 
     def series(self) -> tuple[Floats, Floats, Floats]:
-        """For each frame: seconds before the newest, frames a second, and latency in ms."""
-        painted = np.array([sample.painted for sample in self.samples])
-        here = np.arange(painted.size)
-        earlier = np.minimum(np.searchsorted(painted, painted - 1), np.maximum(here - 1, 0))
-        rates = (here - earlier) / np.maximum(painted - painted[earlier], 1e-6)
-        rates[:1] = rates[1:2] if rates.size > 1 else 0
-        latencies = 1000 * np.array([sample.latency for sample in self.samples])
-        return painted - painted[-1], rates, latencies
+        """For every `_STEP` that has a frame: seconds before the newest frame, frames a second
+        over the second before, and the worst latency in ms."""
+        if len(self.samples) < 2:
+            return np.zeros(0), np.zeros(0), np.zeros(0)
+        painted = np.array([sample.painted for sample in self.samples])[1:]
+        firsts = np.unique(painted // _STEP, return_index=True)[1]
+        lasts = np.append(firsts[1:], painted.size) - 1
+        times = np.append(self.samples[0].painted, painted)
+        earlier = np.minimum(np.searchsorted(times, painted[lasts] - 1), lasts)
+        rates = (lasts + 1 - earlier) / np.maximum(painted[lasts] - times[earlier], 1e-6)
+        latencies = 1000 * np.array([sample.latency for sample in self.samples])[1:]
+        return painted[lasts] - painted[-1], rates, np.maximum.reduceat(latencies, firsts)
+
+    def recent_latency(self, count: int = 30) -> float:
+        """The median over the last frames, in ms."""
+        return 1000 * median(sample.latency for sample in islice(reversed(self.samples), count))
 
     def recent_medians(self, count: int = 30) -> dict[str, float]:
         """Each stage's median over the last frames, in ms."""
@@ -48,6 +57,8 @@ class Statistics:
 
     def summary(self) -> dict[str, tuple[float, float]]:
         """The median and 95th percentile, in ms, of each stage and of the latency."""
+        if len(self.samples) < 2:
+            return {}
         columns = {
             name: [sample.stages[name] for sample in self.samples if name in sample.stages]
             for name in self.samples[-1].stages

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..box import Box
 from ..imaging.arrays import Bytes, Floats, Mask
+from ..result import Result
 
 BETA_SQUARED = 0.3
 _LEVELS = np.arange(256)
@@ -20,6 +21,27 @@ class MapScore:
     mae: float
     precision: Floats
     recall: Floats
+
+
+@dataclass(frozen=True)
+class FrameScore:
+    map: MapScore
+    j: float  # the IoU of the main object's mask
+    box_iou: float
+
+    @property
+    def figures(self) -> dict[str, float]:
+        return {
+            "adaptive_f": self.map.adaptive_f,
+            "mae": self.map.mae,
+            "j": self.j,
+            "box_iou": self.box_iou,
+        }
+
+
+def score_frame(result: Result, truth: Mask) -> FrameScore:
+    box_iou = result.box.iou(bounding_box(truth)) if result.box else 0.0
+    return FrameScore(score_map(result.saliency, truth), mask_iou(result.mask, truth), box_iou)
 
 
 def score_map(saliency: Bytes, truth: Mask) -> MapScore:

@@ -1,7 +1,7 @@
 """Scoring settings over a whole data set."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -18,9 +18,9 @@ from ..reframing import LookAhead, Reframer
 from ..rendering.style import DEFAULT_ASPECT, parse_aspect
 from ..runtime.processes import map_files
 from ..runtime.threads import CORES, check_stop, parallel_map
-from ..settings import Settings, Value
+from ..settings import PARAMETERS, Settings, Value
 from .masks import read_map, read_mask
-from .metrics import bounding_box, f_measure, fraction_inside, mask_iou, score_map
+from .metrics import f_measure, fraction_inside, score_frame
 from .pairing import Case, DataSet
 from .predictions import result_of_prediction
 from .timing import milliseconds_per_frame
@@ -38,19 +38,31 @@ TITLES = {
 
 
 @dataclass(frozen=True)
+class CaseScores:
+    """One picture's or one video's scores."""
+
+    source: str
+    figures: Mapping[str, float]  # those of `TITLES` but for the time, and "box_iou"
+    frames: Mapping[int, Mapping[str, float]]  # by index: `FrameScore.figures`
+
+
+@dataclass(frozen=True)
 class Scores:
     """Means over the cases, each case being the mean over its frames."""
 
     settings: Settings
-    count: int  # pictures or videos
+    cases: Sequence[CaseScores]
     figures: Mapping[str, float]  # keyed as `TITLES`
     precision: Floats
     recall: Floats
 
     @property
-    def headline(self) -> str:
-        """The figure to judge by: J for video, adaptive F for stills."""
-        return "j" if "kept" in self.figures else "adaptive_f"
+    def count(self) -> int:
+        return len(self.cases)
+
+    def headline(self, swept: str = "method") -> str:
+        """The figure to judge a setting by. Adaptive F is of the map, so it ignores the box's."""
+        return "j" if "kept" in self.figures or PARAMETERS[swept].shapes_box else "adaptive_f"
 
 
 def sweep(settings: Settings, name: str, values: Sequence[Value]) -> list[Settings]:
@@ -63,6 +75,7 @@ def evaluate(
     candidates: Sequence[Settings],
     *,
     aspect: Fraction = parse_aspect(DEFAULT_ASPECT),  # noqa: B008
+    timed: bool = True,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Scores]:
     """Score each of `candidates`, on all cores. Bad files are added to `data.problems`.
@@ -87,36 +100,41 @@ def evaluate(
     else:
         outcomes = parallel_map(partial(_score_case, aspect, on_frame), tasks)
     totals = [_Means() for _ in candidates]
+    cases: list[list[CaseScores]] = [[] for _ in candidates]
     with closing(outcomes):
         for outcome in outcomes:
             if isinstance(outcome, SourceError):
                 if str(outcome) not in data.problems[-1:]:  # each group of a case meets it
                     data.problems.append(str(outcome))
             else:
-                for place, means in outcome.items():
+                for place, (means, case) in outcome.items():
                     totals[place].add(**means)
+                    cases[place] += [case] if case.frames else []
             if are_stills:
                 on_frame()
-    if "mae" not in totals[0].counts:
+    if not cases[0]:
         raise SourceError("\n".join([*data.problems, "nothing could be scored"]))
-    if data.cases[0].predictions is None:
+    if timed and data.cases[0].predictions is None:
         for total, time in zip(totals, milliseconds_per_frame(data.cases, candidates), strict=True):
             total.add(ms_per_frame=time)
-    return [_scores(settings, total) for settings, total in zip(candidates, totals, strict=True)]
+    return [_scores(*parts) for parts in zip(candidates, totals, cases, strict=True)]
+
+
+_Finished = tuple[dict[str, Any], CaseScores]  # a case's means, with its curves, and its scores
 
 
 class _Means:
     def __init__(self) -> None:
         self._sums: dict[str, Any] = defaultdict(float)
-        self.counts: dict[str, int] = defaultdict(int)
+        self._counts: dict[str, int] = defaultdict(int)
 
     def add(self, **values: Any) -> None:
         for name, value in values.items():
             self._sums[name] = self._sums[name] + value
-            self.counts[name] += 1
+            self._counts[name] += 1
 
     def means(self) -> dict[str, Any]:
-        return {name: total / self.counts[name] for name, total in self._sums.items()}
+        return {name: total / self._counts[name] for name, total in self._sums.items()}
 
 
 class _CaseRun:
@@ -127,6 +145,8 @@ class _CaseRun:
         self._has_labels, self._locator = case.has_labels, Locator(settings)
         self._crops: LookAhead[Mask | None] = LookAhead(Reframer(aspect, even=True))
         self._means = _Means()
+        self._name = case.source.name
+        self._frames: dict[int, Mapping[str, float]] = {}
         self._main_id: int | None = None
         self._id_changes = 0
 
@@ -147,15 +167,18 @@ class _CaseRun:
                 self._id_changes += self._main_id not in (None, result.objects[0].id)
                 self._main_id = result.objects[0].id
         if truth is not None:
-            is_located = result.box is not None and result.box.iou(bounding_box(truth)) > 0.5
-            self._means.add(**vars(score_map(result.saliency, truth)))
-            self._means.add(j=mask_iou(result.mask, truth), corloc=float(is_located))
+            score = score_frame(result, truth)
+            self._frames[frame.index] = score.figures
+            self._means.add(precision=score.map.precision, recall=score.map.recall)
+            self._means.add(**score.figures, corloc=float(score.box_iou > 0.5))
 
-    def finish(self) -> dict[str, Any]:
+    def finish(self) -> _Finished:
         self._add_crops(self._crops.finish())
         if self._is_video and self._predictions is None:
             self._means.add(id_changes=self._id_changes)
-        return self._means.means()
+        means = self._means.means()
+        figures = _figures(means, (*TITLES, "box_iou")) if self._frames else {}
+        return means, CaseScores(self._name, figures, self._frames)
 
     def _add_crops(self, crops: list[tuple[Mask | None, Box]]) -> None:
         for truth, crop in crops:
@@ -165,7 +188,7 @@ class _CaseRun:
 
 def _score_case(
     aspect: Fraction, on_frame: Callable[[], None] | None, task: tuple[Case, dict[int, Settings]]
-) -> dict[int, dict[str, Any]] | SourceError:
+) -> dict[int, _Finished] | SourceError:
     """Each candidate's means over the case's frames."""
     case, candidates = task
     runs = {place: _CaseRun(case, settings, aspect) for place, settings in candidates.items()}
@@ -191,9 +214,11 @@ def _score_case(
     return {place: run.finish() for place, run in runs.items()}
 
 
-def _scores(settings: Settings, total: _Means) -> Scores:
+def _scores(settings: Settings, total: _Means, cases: list[CaseScores]) -> Scores:
     means = total.means()
-    precision, recall = means["precision"], means["recall"]
-    means["max_f"] = f_measure(precision, recall).max()
-    figures = {name: float(means[name]) for name in TITLES if name in means}
-    return Scores(settings, total.counts["mae"], figures, precision, recall)
+    return Scores(settings, cases, _figures(means, TITLES), means["precision"], means["recall"])
+
+
+def _figures(means: dict[str, Any], names: Iterable[str]) -> dict[str, float]:
+    means = {**means, "max_f": f_measure(means["precision"], means["recall"]).max()}
+    return {name: float(means[name]) for name in names if name in means}

@@ -1,8 +1,6 @@
 """Box files: CSV or JSON Lines, a row an object."""
 
-import csv
 import errno
-import io
 import json
 import os
 import sys
@@ -12,10 +10,10 @@ from pathlib import Path
 
 from ..box import Box
 from ..runtime.files import writing
+from ..runtime.tables import csv_lines, name_cell
 
 COLUMNS = ("source", "frame", "time", "id", "x", "y", "width", "height", "score")
 STANDARD_OUTPUT = Path("-")
-_FORMULA_PREFIXES = tuple("=+-@\t\r")
 
 Entry = tuple[int | None, Box, float | None]  # id, box, score
 
@@ -30,18 +28,16 @@ class BoxFile:
         with writing(path):
             self._file = sys.stdout.buffer if path == STANDARD_OUTPUT else path.open("wb")
         if self._is_csv:
-            self._append(_csv_lines([COLUMNS]))
+            self._append(csv_lines([COLUMNS]))
 
     def write(self, source: str, index: int, time: float, entries: Sequence[Entry]) -> None:
-        if self._is_csv and source.lstrip(" ").startswith(_FORMULA_PREFIXES):
-            source = f"./{source}"  # the same file, but a spreadsheet will not run it
-        where = (source, index, round(time, 6))
+        where = (name_cell(source) if self._is_csv else source, index, round(time, 6))
         rows: list[Sequence[object]] = [
             (*where, number, *box, None if score is None else round(score, 3))
             for number, box, score in entries
         ] or [(*where, *[None] * 6)]
         if self._is_csv:
-            self._append(_csv_lines(rows))
+            self._append(csv_lines(rows))
         else:
             self._append(
                 "".join(json.dumps(dict(zip(COLUMNS, r, strict=True))) + "\n" for r in rows)
@@ -67,9 +63,3 @@ class BoxFile:
                     raise BrokenPipeError(errno.EPIPE, "Broken pipe") from error
                 raise
         self._length += len(content)
-
-
-def _csv_lines(rows: Sequence[Sequence[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()

@@ -19,6 +19,13 @@ class Output(NamedTuple):
     help: str
 
 
+class BoxOnFrame(NamedTuple):
+    """Names an object whose id is not known: the one that has this box on this frame."""
+
+    frame: int
+    box: Box
+
+
 OUTPUTS = {
     "boxes": Output("Boxes", "FILE", ".csv or .jsonl; - for standard output."),
     "overlay": Output("Overlay", "PATH", "An .mp4 for video; a picture or a folder for stills."),
@@ -39,13 +46,16 @@ class Job:
     maps: Path | None = None
     masks: Path | None = None
     crop: Path | None = None
+    reframe: bool = False
     style: Style = field(default_factory=Style)
     aspect: Fraction = field(default=parse_aspect(DEFAULT_ASPECT))
     start: float = 0.0
     end: float | None = None
     fps: float | None = None
     resolution: tuple[int, int] | None = None
-    follow: int | None = None
-    # In place of an id: the object that has this box on the frame with this index.
-    follow_from: tuple[int, Box] | None = None
+    follow: int | BoxOnFrame | None = None  # an id, or where the object is
     overwrite: bool = False
+
+    @property
+    def needs_crop(self) -> bool:
+        return bool(self.crop or self.reframe)

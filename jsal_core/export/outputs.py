@@ -13,7 +13,6 @@ from ..imaging.arrays import Picture
 from ..media.frame import Frame, Source
 from ..media.stills import WRITABLE_SUFFIXES, write_picture
 from ..rendering.render import draw
-from ..rendering.style import Style
 from ..rendering.viewport import Viewport
 from ..rendering.views import white_on_black
 from ..result import Result, SalientObject
@@ -131,7 +130,7 @@ def plan_outputs(job: Job, source: Source) -> Outputs:
             raise OutputError(f"{path}: name a folder for these pictures, or use --fps for a video")
 
     if job.overlay:
-        add_like_source(job.overlay, partial(_overlay, job.style))
+        add_like_source(job.overlay, partial(_overlay, job))
     if job.crop and job.crop.suffix.lower() in _BOX_SUFFIXES:
         add_table(job.crop, _crop_entry)
     elif job.crop:
@@ -156,8 +155,9 @@ def _crop_entry(record: FrameRecord) -> list[Entry]:
     return [(main.id, record.crop, main.score) if main else (None, record.crop, None)]
 
 
-def _overlay(style: Style, analysed: Analysed) -> Picture:
-    return draw(analysed.frame.image, analysed.result, style, Viewport.of(analysed.result.size))
+def _overlay(job: Job, analysed: Analysed) -> Picture:
+    viewport = Viewport.of(analysed.result.size, analysed.crop if job.reframe else None)
+    return draw(analysed.frame.image, analysed.result, job.style, viewport)
 
 
 def _cropped(analysed: Analysed) -> Picture:

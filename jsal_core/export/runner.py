@@ -16,7 +16,7 @@ from ..reframing import LookAhead, Reframer
 from ..result import Result
 from ..runtime.processes import map_files
 from ..runtime.threads import check_stop, parallel_map, read_ahead
-from .job import Job
+from .job import BoxOnFrame, Job
 from .outputs import Analysed, FrameRecord, Outputs, PictureOutput, plan_outputs
 
 _SAME_BOX = 0.3  # IoU
@@ -71,8 +71,8 @@ def export(
         with ExitStack() as stack:
             if source.is_live:
                 _load_kernels(job, outputs)
-            if job.follow_from:
-                job = replace(job, follow=_id_of(*job.follow_from, job, source))
+            if isinstance(job.follow, BoxOnFrame):
+                job = replace(job, follow=_id_of(*job.follow, job, source))
             for table in outputs.tables:
                 stack.callback(table.close)
             do = _do_video if source.is_timed else _do_stills
@@ -134,7 +134,7 @@ def _do_still(
     except SourceError as error:
         return error
     result = _locator(job).update(frame.image, frame.time, copy=False)
-    crop = Reframer(job.aspect).update(result, 0) if job.crop else Box(0, 0, *result.size)
+    crop = Reframer(job.aspect).update(result, 0) if job.needs_crop else Box(0, 0, *result.size)
     return _write_pictures(pictures, Analysed(frame, result, crop)).record
 
 
@@ -181,7 +181,7 @@ def _tracked(job: Job, source: Source, on_problem: OnProblem) -> Generator[Analy
                 if job.end is not None and frame.time >= job.end - TIME_SLACK:
                     break
                 result = locator.update(frame.image, frame.time, copy=False)
-                if job.crop:
+                if job.needs_crop:
                     yield from chosen(crops.push((frame, result), result, frame.time))
                 else:
                     yield from chosen([((frame, result), Box(0, 0, *result.size))])
@@ -192,6 +192,7 @@ def _tracked(job: Job, source: Source, on_problem: OnProblem) -> Generator[Analy
 
 def _locator(job: Job) -> Locator:
     locator = Locator(job.settings)
+    assert not isinstance(job.follow, BoxOnFrame)
     locator.follow(job.follow)
     return locator
 

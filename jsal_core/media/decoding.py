@@ -12,7 +12,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from ..errors import SourceError, reason
-from ..runtime.threads import CORES
+from ..runtime.threads import CORES, check_stop
 from .frame import check_size, out_of_memory
 from .truncation import is_truncated
 from .wide_colour import ColourTags
@@ -124,6 +124,7 @@ class Decoder:
         """The stream's whole packets, from the present position."""
         try:
             for packet in self.container.demux():
+                check_stop()
                 if packet.size == 0:
                     continue
                 if packet.pts is not None and packet.time_base:

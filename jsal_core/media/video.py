@@ -94,7 +94,6 @@ class VideoFile(Source):
         stamps = array("q")
         with closing(Decoder(self.files[0])) as decoder:
             for packet in decoder.packets():
-                check_stop()
                 stamp = packet.pts
                 if stamp is None or decoder.lacks_stamps:
                     return None

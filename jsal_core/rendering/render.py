@@ -7,10 +7,10 @@ import cv2
 from ..errors import PictureError
 from ..imaging.arrays import Bytes, Picture, as_picture, size_of
 from ..result import Result
-from .annotations import draw_objects
+from .annotations import draw_legend, draw_objects
 from .style import Style
 from .viewport import Viewport
-from .views import PAINTERS
+from .views import PAINTERS, Painter
 
 
 def render(
@@ -31,19 +31,27 @@ def render(
     return draw(picture, result, Style(view, opacity, boxes), Viewport.of(result.size))
 
 
-def draw(picture: Picture, result: Result, style: Style, viewport: Viewport) -> Picture:
-    """`render` for any part of the picture, at any size. All the work is done at that size."""
+def draw(
+    picture: Picture, result: Result, style: Style, viewport: Viewport, paint: Painter | None = None
+) -> Picture:
+    """`render` for any part of the picture, at any size. All the work is done at that size.
+
+    `paint` takes the place of the view's own painter.
+    """
     shown = viewport.picture(picture)
-    drawn = PAINTERS[style.view](shown, result, viewport, style.opacity)
+    drawn = (paint or PAINTERS[style.view])(shown, result, viewport, style.opacity)
     if style.mirror:
         drawn = cv2.flip(drawn, 1)
     if style.boxes:
+        if style.has_legend:
+            draw_legend(drawn, result.threshold)
         draw_objects(drawn, result.objects, viewport, style.mirror)
     if style.panes == 2:
         return cv2.hconcat([cv2.flip(shown, 1) if style.mirror else shown, drawn])
     return drawn
 
 
-def side_by_side_bgra(panes: Sequence[Picture]) -> Bytes:
-    """Pictures of one height as a single BGRA one, which a screen takes without converting."""
-    return cv2.cvtColor(cv2.hconcat(panes) if len(panes) > 1 else panes[0], cv2.COLOR_BGR2BGRA)
+def joined_bgra(panes: Sequence[Picture], stacked: bool = False) -> Bytes:
+    """Pictures of one size as a single BGRA one, which a screen takes without converting."""
+    join = cv2.vconcat if stacked else cv2.hconcat
+    return cv2.cvtColor(join(panes) if len(panes) > 1 else panes[0], cv2.COLOR_BGR2BGRA)

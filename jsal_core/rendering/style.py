@@ -37,6 +37,15 @@ class Style:
             raise SettingError(f"opacity must be a number from 0 to 1, not {self.opacity!r}")
 
     @property
+    def has_legend(self) -> bool:
+        return self.view in ("heat", "side")
+
+    @property
+    def has_opacity(self) -> bool:
+        """Whether `opacity` changes the view."""
+        return self.view in ("heat", "spotlight", "blur", "side")
+
+    @property
     def panes(self) -> int:
         """How many pictures wide the view is."""
         return 2 if self.view == "side" else 1

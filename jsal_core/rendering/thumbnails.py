@@ -1,13 +1,21 @@
-"""The pipeline's stages as pictures."""
+"""The pipeline's stages, and results, as small pictures."""
 
 import cv2
 import numpy as np
 
-from ..imaging.arrays import Bytes, size_of
+from ..imaging.arrays import Bytes, Size, size_of
 from ..imaging.resizing import limited, resized
+from ..result import Result
+from .viewport import Viewport
 from .views import HEAT_COLOURS
 
 _LONGEST_SIDE = 640
+
+
+def map_pixels(result: Result, limit: Size) -> Bytes:
+    """BGRA for the map in the heat colours, as large as fits in `limit`."""
+    levels = result.saliency_at(Viewport.of(result.size, limit=limit).size)
+    return cv2.cvtColor(HEAT_COLOURS[levels], cv2.COLOR_BGR2BGRA)
 
 
 def stage_pixels(stage: Bytes) -> Bytes:

@@ -68,6 +68,12 @@ class Viewport:
         down = round((y - self.region.y) * self.size[1] / self.region.height)
         return self.size[0] - across if mirror else across, down
 
+    def box_edges(self, box: Box, mirror: bool) -> tuple[int, int, int, int]:
+        """Where the box is shown: left, top, right and bottom."""
+        first, top = self.to_shown(box.x, box.y, mirror)
+        second, bottom = self.to_shown(box.x + box.width, box.y + box.height, mirror)
+        return min(first, second), top, max(first, second), bottom
+
     def to_picture(self, x: float, y: float, mirror: bool) -> tuple[float, float]:
         across = self.size[0] - x if mirror else x
         down = y * self.region.height / self.size[1]

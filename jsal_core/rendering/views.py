@@ -21,20 +21,27 @@ HEAT_COLOURS = cv2.applyColorMap(
     cv2.convertScaleAbs(_LEVELS, alpha=0.88), cv2.COLORMAP_INFERNO
 ).reshape(256, 3)
 # Indexed by truth + 2 · found: background, missed, false, right. BGRA, from Okabe and Ito.
-_ERROR_COLOURS = np.array(
+ERROR_COLOURS = np.array(
     [(0, 0, 0, 110), (233, 180, 86, 190), (0, 94, 213, 190), (115, 158, 0, 130)], np.uint8
 )
 
 
 def _heat(shown: Picture, result: Result, viewport: Viewport, opacity: float) -> Picture:
+    # The picture loses most of its own colour, so that an orange object cannot pass for heat.
     # Low levels are more transparent, so that the scene stays visible.
-    alpha = opacity * np.interp(_LEVELS, (0, 128, 255), (100, 230, 255))
-    return _tinted(shown, _levels(result, viewport), np.column_stack((HEAT_COLOURS, alpha)))
+    alpha = np.sqrt(opacity) * np.interp(_LEVELS, (0, 128, 255), (60, 220, 255))
+    table, levels = np.column_stack((HEAT_COLOURS, alpha)), _levels(result, viewport)
+    return tinted(shown, levels, table, greyness=opacity)
+
+
+def coloured_map(shown: Picture, result: Result, viewport: Viewport, opacity: float) -> Picture:
+    """The map alone, in the heat colours."""
+    return cv2.applyColorMap(_levels(result, viewport), HEAT_COLOURS[:, None])
 
 
 def _spotlight(shown: Picture, result: Result, viewport: Viewport, opacity: float) -> Picture:
     alpha = np.sqrt(opacity) * np.interp(_LEVELS, (30, 150), (255, 0))
-    return _tinted(shown, _levels(result, viewport), np.column_stack((np.zeros((256, 3)), alpha)))
+    return tinted(shown, _levels(result, viewport), np.column_stack((np.zeros((256, 3)), alpha)))
 
 
 def _blur(shown: Picture, result: Result, viewport: Viewport, opacity: float) -> Picture:
@@ -82,7 +89,7 @@ def white_on_black(mask: Mask) -> Bytes:
 def with_errors(picture: Picture, found: Mask, truth: Mask) -> Picture:
     """Green where `found` is right, orange where it is false, blue where it missed."""
     kinds = truth.view(np.uint8) + 2 * found.view(np.uint8)
-    return _tinted(picture, kinds, _ERROR_COLOURS)
+    return tinted(picture, kinds, ERROR_COLOURS)
 
 
 def _levels(result: Result, viewport: Viewport) -> Bytes:
@@ -90,36 +97,42 @@ def _levels(result: Result, viewport: Viewport) -> Bytes:
     return viewport.layer(result.saliency_at(viewport.layer_size))
 
 
-def _tinted(picture: Picture, levels: Bytes, table: Bytes) -> Picture:
-    """`picture` under the BGRA colour that `table` has for each pixel's level."""
+def tinted(picture: Picture, levels: Bytes, table: Bytes, greyness: float = 0) -> Picture:
+    """`picture`, made this grey, under the BGRA colour that `table` has for each pixel's level."""
     blended, rows = np.empty_like(picture), len(picture)
     packed = table.astype(np.uint8).view(np.uint32).ravel()
-    _tint(
-        read_only(picture.reshape(rows, -1)), read_only(levels), packed, blended.reshape(rows, -1)
-    )
+    bgr = read_only(picture.reshape(rows, -1))
+    _tint(bgr, read_only(levels), packed, np.float32(greyness), blended.reshape(rows, -1))
     return blended
 
 
 def _covered(picture: Picture, layer: Bytes) -> Picture:
     blended = np.empty_like(picture)
-    _blend(read_only(picture.reshape(-1)), layer.reshape(-1), blended.reshape(-1))
+    _blend(read_only(picture.reshape(-1)), layer.reshape(-1), np.float32(0), blended.reshape(-1))
     return blended
 
 
 @kernel
-def _tint(bgr: Bytes, levels: Bytes, table: Bytes, blended: Bytes) -> None:
+def _tint(bgr: Bytes, levels: Bytes, table: Bytes, greyness: np.float32, blended: Bytes) -> None:
     colours = np.empty(levels.shape[1], np.uint32)
     for y in range(len(levels)):
         for x in range(colours.size):
             colours[x] = table[levels[y, x]]
-        _blend(bgr[y], colours.view(np.uint8), blended[y])
+        _blend(bgr[y], colours.view(np.uint8), greyness, blended[y])
 
 
 @kernel
-def _blend(bgr: Bytes, bgra: Bytes, blended: Bytes) -> None:
+def _blend(bgr: Bytes, bgra: Bytes, greyness: np.float32, blended: Bytes) -> None:
     for i in range(bgr.size // 3):
         alpha = np.float32(bgra[4 * i + 3]) * np.float32(1 / 255)
+        blue, green, red = (
+            np.float32(bgr[3 * i]),
+            np.float32(bgr[3 * i + 1]),
+            np.float32(bgr[3 * i + 2]),
+        )
+        grey = np.float32(0.114) * blue + np.float32(0.587) * green + np.float32(0.299) * red
         for channel in range(3):
             under = np.float32(bgr[3 * i + channel])
+            under += greyness * (grey - under)
             change = alpha * (np.float32(bgra[4 * i + channel]) - under)
             blended[3 * i + channel] = np.uint8(under + change + np.float32(0.5))

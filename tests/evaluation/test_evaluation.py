@@ -15,7 +15,7 @@ from jsal_core.evaluation.masks import read_mask
 from jsal_core.evaluation.metrics import mask_iou, score_map
 from jsal_core.evaluation.pairing import open_data_set
 from jsal_core.evaluation.scoring import evaluate
-from samples import SIZE, disc_mask, jsal, write_pictures
+from samples import SIZE, disc_mask, jsal, rows, write_pictures
 
 pytestmark = pytest.mark.usefixtures("here")
 TRUTH = disc_mask() > 0
@@ -194,3 +194,15 @@ def test_videos_with_a_sweep_and_a_plot(clip):
     assert cv2.imread("p.png").std() > 5
     perfect = jsal("eval", "videos", "masks", "--predictions=masks").stdout.splitlines()[1].split()
     assert perfect[:5] == ["predictions", "1", "1.000", "1.000", "0.000"]
+
+
+def test_details_have_a_row_for_each_picture_and_value():
+    write_pictures(Path("=in"))
+    write_pictures(Path("masks"), paint=disc_mask)
+    done = jsal("eval", "=in", "masks", "--sweep=threshold=auto,0.9", "--details=d.csv", "--json")
+    table = rows(Path("d.csv").read_text())
+    assert [row["threshold"] for row in table] == ["auto"] * 4 + ["0.9"] * 4
+    assert table[0]["source"].startswith("./=in")
+    mean = np.mean([float(row["j"]) for row in table[4:]])
+    assert mean == pytest.approx(json.loads(done.stdout)[1]["j"], abs=1e-5)
+    assert "already exists" in jsal("eval", "=in", "masks", "--details=d.csv").stderr

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QToolButton
 
 from driver import LEFT
 from jsal_core import Locator, read_frames, saliency
@@ -38,7 +39,7 @@ def test_the_picture_fills_the_canvas_at_its_true_aspect(ui, clip):
     target = canvas.picture_rect(ui.rendered)
     assert target.width() / target.height() == pytest.approx(16 / 9, abs=0.01)
     assert target.width() == canvas.width() or target.height() == canvas.height()
-    ui.press(str(len(VIEWS)))
+    ui.press("7")
     ui.settle()
     assert canvas.grab().toImage().pixelColor(ui.on_picture(96, 100)).red() > 200
 
@@ -77,12 +78,11 @@ def test_a_seek_warms_up_to_the_box_of_a_run_from_the_start(ui, here):
     assert ui.rendered.result.box.iou(boxes[60]) > 0.8
 
 
-def test_sliders_act_on_a_still_and_unused_ones_are_disabled(ui, here):
+def test_sliders_act_on_a_still(ui, here):
     cv2.imwrite("a.png", scene())
     ui.open_paused(here / "a.png")
     panel = ui.window.panels.settings
     ui.click(panel.methods["pixel"])
-    assert panel.rows["samples"].isEnabled() and not panel.rows["scales"].isEnabled()
     slider = panel.rows["boundary"].slider
     ui.click(slider, QPoint(slider.width() - 3, slider.height() // 2))
     ui.type_into(panel.rows["samples"].field, "3")
@@ -144,6 +144,54 @@ def test_full_screen_hides_the_controls_and_gives_them_back(ui, clip):
     assert not ui.window.panels.settings.isVisible() and not ui.window.transport.isVisible()
     ui.press("Esc")
     assert ui.window.panels.settings.isVisible() and not ui.window.panels.stages.isVisible()
+
+
+def test_panels_can_be_called_up_in_a_full_screen_that_the_system_made(ui, clip):
+    ui.open_paused(clip)
+    panels, controls = ui.window.panels, ui.window.full_screen.controls
+    ui.window.showFullScreen()
+    ui.until(controls.isVisible)
+    assert not panels.settings.isVisible() and not ui.window.toolbar.isVisible()
+    ui.press("F2")
+    ui.click(next(b for b in controls.findChildren(QToolButton) if b.text() == "Compare"))
+    assert panels.settings.isVisible() and ui.session.request.b_side and ui.window.isFullScreen()
+    ui.window.showNormal()
+    assert ui.window.transport.isVisible() and panels.performance.isVisible()
+    assert panels.compare.isVisible() and not controls.isVisible()
+
+
+def test_a_step_back_shows_what_was_seen_without_decoding_again(ui, clip):
+    ui.open_paused(clip)
+    seen = {}
+    for index in range(1, 9):
+        ui.press(".")
+        ui.at_frame(index)
+        seen[index] = ui.rendered
+    for index in range(7, 2, -1):
+        ui.press(",")
+        ui.at_frame(index)
+        assert ui.rendered.frame is seen[index].frame
+        assert ui.rendered.result.objects == seen[index].result.objects
+
+
+def test_the_loop_keeps_to_the_in_and_out_points(ui, clip):
+    ui.open_paused(clip)
+    for index, key in ((10, "I"), (19, "O")):
+        ui.session.seek(index)
+        ui.at_frame(index)
+        ui.press(key)
+    assert "/ 0:02.00" in ui.window.transport.position.text()
+    ui.press(".")
+    ui.at_frame(20)
+    ui.session.seek(15)
+    ui.at_frame(15)
+    indices = []
+    ui.session.frame_ready.connect(lambda: indices.append(ui.rendered.frame.index))
+    ui.press("Space")
+    ui.until(lambda: len(indices) > 25)
+    assert 10 <= min(indices) < max(indices) <= 19
+    ui.press("X")
+    ui.until(lambda: ui.rendered.frame.index > 20)
 
 
 def test_minimizing_pauses(ui, clip):

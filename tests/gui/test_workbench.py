@@ -1,23 +1,29 @@
+import json
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PySide6.QtCore import Qt
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractSlider,
     QAbstractSpinBox,
     QApplication,
     QComboBox,
+    QLabel,
     QScrollBar,
     QWidget,
 )
 
 from driver import Driver
-from jsal_core import load_preset, read_frames
+from jsal_core import load_preset, read_frames, render
 from jsal_core.methods.stages import SAMPLED_INPUT
-from samples import disc_mask, jsal, write_pictures
+from samples import SIZE, difference, disc_mask, jsal, rows, scene, write_pictures, write_video
 
 
 def test_a_new_users_walk_ends_in_the_same_boxes_as_the_command(ui, clip, here):
@@ -26,7 +32,12 @@ def test_a_new_users_walk_ends_in_the_same_boxes_as_the_command(ui, clip, here):
     ui.menu("Window", "Compare")
     ui.type_into(ui.window.panels.settings.rows["downscale"].field, "0.35")
     ui.type_into(ui.window.panels.settings.rows["smoothing"].field, "0.9")
-    ui.until(lambda: "Downscale: A 0.35, B 0.2" in ui.window.panels.compare.summary.text())
+    ui.until(lambda: ui.rendered.request == replace(ui.session.request, preview=None))
+    a, b = ui.window.canvas.labels(ui.rendered)
+    assert a.endswith("Downscale 0.35\nSmoothing 0.9") and b.endswith(
+        "Downscale 0.2\nSmoothing 0.5"
+    )
+    assert ui.rendered.pixels.shape[0] >= ui.window.canvas.height() - 5
     assert ui.rendered.pixels.shape[1] == 2 * ui.rendered.viewport.size[0]
     ui.menu("Tuning", "Save preset", answer=here / "mine")
     ui.menu("File", "Export", "Boxes", answer=here / "window.csv")
@@ -55,6 +66,10 @@ def test_stages_come_from_the_pipeline_and_cost_nothing_when_hidden(ui, clip):
     before = stages.enlarged.grab().toImage()
     ui.session.pointer_moved.emit(0.8, 0.5)
     assert stages.enlarged.grab().toImage() != before
+    stages.enlarged.activateWindow()
+    ui.until(stages.enlarged.isActiveWindow)
+    QTest.keySequence(stages.enlarged, QKeySequence("."))
+    ui.at_frame(1)
     ui.menu("Window", "Stages")
     ui.until(lambda: not ui.rendered.result.stages)
 
@@ -71,22 +86,83 @@ def test_the_b_side_shares_the_history_and_can_be_opencv(ui, clip):
         assert np.array_equal(*np.hsplit(ui.rendered.pixels, 2)) == (b_side == 0)
 
 
-def test_scores_follow_the_sliders_and_a_sweeps_point_applies(ui, here):
+@pytest.fixture
+def truth(ui, here):
+    """Four pictures with masks, of which the third is wrong."""
     ui.open_paused(write_pictures(here / "in"))
-    ui.menu("Tuning", "Open masks", answer=write_pictures(here / "masks", paint=disc_mask))
-    ui.until(lambda: ui.rendered.metrics)
-    assert ui.rendered.metrics.mask_iou > 0.8
+    masks = write_pictures(here / "masks", paint=lambda i: disc_mask(i + 25 * (i == 2)))
+    ui.menu("Tuning", "Open masks", answer=masks)
+    ui.until(lambda: ui.rendered.metrics and ui.window.panels.truth.whole_set.scores)
+    return ui.window.panels.truth
+
+
+def test_the_frames_and_the_sets_scores_follow_the_sliders(ui, truth):
+    assert ui.rendered.metrics.j > 0.8 > truth.whole_set.figures["j"] > 0.6
+    ui.click(truth.whole_set.worst.viewport(), QPoint(20, 8))
+    ui.at_frame(2)
+    ui.menu("Tuning", "Copy the scoring command")
+    done = jsal(*shlex.split(QApplication.clipboard().text())[1:], "--json")
+    assert json.loads(done.stdout)["j"] == pytest.approx(truth.whole_set.figures["j"])
+    assert min(rows(Path("details.csv").read_text()), key=lambda r: float(r["j"]))[
+        "source"
+    ].endswith("2.png")
     ui.type_into(ui.window.panels.settings.rows["min_area"].field, "0.5")
-    ui.until(lambda: "IoU of mask 0.000" in ui.window.panels.truth.scores.text())
-    sweep = ui.window.panels.truth.sweep
-    ui.click(sweep.start_button)
+    ui.until(lambda: truth.scores.text().count("0.000") >= 4 and truth.whole_set.figures["j"] == 0)
+
+
+def test_choosing_a_view_shows_it_in_place_of_the_errors(ui, truth):
+    ui.press("4")
+    ui.settle()
+    assert np.ptp(ui.rendered.pixels[:50, :, :3], axis=2).max() == 0
+    assert not truth.errors.isChecked()
+
+
+def test_a_sweep_takes_typed_values_applies_a_point_and_is_cleared(ui, truth):
+    sweep = truth.sweep
+    ui.type_into(sweep.values, "0.4, nine")
+    assert "downscale must be a number" in ui.message
+    ui.type_into(sweep.values, "0.4 0.05")
     ui.until(lambda: sweep.results)
-    assert [(scores.settings.method, scores.count) for scores in sweep.results][1] == ("patch", 4)
+    assert sweep.swept == ("downscale", [0.05, 0.2, 0.4]) and sweep.results[0].count == 4
     ui.qtbot.wait(100)
     (points,) = sweep.plot.listDataItems()
-    spot = sweep.plot.getViewBox().mapViewToScene(points.scatter.points()[1].pos())
+    spot = sweep.plot.getViewBox().mapViewToScene(points.scatter.points()[2].pos())
     ui.click(sweep.plot.viewport(), sweep.plot.mapFromScene(spot))
-    assert ui.session.request.settings.method == "patch"
+    ui.until(lambda: ui.session.request.settings.downscale == 0.4)
+    sweep.by_time.click()
+    assert sweep.plot.listDataItems()[0].xData[0] == sweep.results[0].figures["ms_per_frame"]
+    ui.press("Ctrl+2")
+    assert not sweep.results and not sweep.plot.listDataItems()
+
+
+def test_the_export_and_the_command_give_what_is_shown(ui, here):
+    pictures = [cv2.circle(scene(i // 2), (285, 90), 20, (220, 60, 20), -1) for i in range(40)]
+    ui.open_paused(write_video(here / "pair.mp4", pictures))
+    for index, key in ((29, "O"), (10, "I")):
+        ui.session.seek(index)
+        ui.until(
+            lambda i=index: ui.rendered.frame.index == i and not ui.rendered.result.starts_shot
+        )
+        ui.press(key)
+    ui.click(ui.window.canvas, ui.on_picture(285, 90))
+    ui.press("2")
+    ui.menu("View", "Reframe", "1:1")
+    ui.until(lambda: ui.rendered.viewport.region == (140, 0, 180, 180))
+    ui.menu("File", "Export", "Overlay", answer=here / "window.mp4")
+    ui.until(lambda: not ui.window.exporter.task.is_running)
+    ui.menu("Tuning", "Copy as command")
+    assert jsal(*shlex.split(QApplication.clipboard().text())[1:]).returncode == 0
+    exported, commanded = (list(read_frames(name)) for name in ("window.mp4", "pair-overlay.mp4"))
+    assert len(exported) == len(commanded) == 20
+    assert difference(exported[0].image, commanded[0].image) < 1
+    assert difference(exported[0].image, ui.rendered.full_size()[..., :3]) < 6
+
+
+def test_help_lists_every_key(ui):
+    ui.press("F1")
+    text = " ".join(label.text() for label in QApplication.activeModalWidget().findChildren(QLabel))
+    assert all(action.iconText().rstrip("…") in text for action in ui.window.actions())
+    QApplication.activeModalWidget().close()
 
 
 def test_a_drawn_box_is_the_truth(ui, clip):
@@ -110,9 +186,11 @@ def test_an_export_can_be_cancelled(ui, here):
 def test_snapshots(ui, clip, here):
     ui.open_paused(clip)
     ui.menu("File", "Save snapshot", answer=here / "shot.png")
-    assert np.array_equal(cv2.imread("shot.png"), ui.rendered.pixels[..., :3])
+    assert np.array_equal(
+        cv2.imread("shot.png"), render(ui.rendered.frame.image, ui.rendered.result)
+    )
     ui.press("Ctrl+C")
-    assert QApplication.clipboard().image().width() == ui.rendered.pixels.shape[1]
+    assert QApplication.clipboard().image().width() == SIZE[0] != ui.rendered.pixels.shape[1]
 
 
 def test_a_recording_has_true_timing_and_survives_closing(ui, clip, here):
@@ -128,8 +206,14 @@ def test_a_recording_has_true_timing_and_survives_closing(ui, clip, here):
 
 def test_the_layout_is_remembered(ui, qtbot):
     ui.menu("Window", "Stages")
+    ui.menu("View", "Theme", "Light")
+    ui.press("F")
     ui.window.close()
     again = Driver(qtbot)
+    assert (
+        again.window.palette().window().color().lightness() > 200
+        and not again.window.isFullScreen()
+    )
     assert again.window.panels.stages.isVisible()
     again.menu("Window", "Reset layout")
     assert not again.window.panels.stages.isVisible()
@@ -138,6 +222,7 @@ def test_the_layout_is_remembered(ui, qtbot):
 
 def test_every_control_has_a_name_and_fits_at_1280_by_720(ui, clip):
     ui.open_paused(clip)
+    assert ui.window.canvas.width() * ui.window.canvas.height() > 1280 * 720 / 2
     for dock in ui.window.panels.docks.values():
         dock.show()
     ui.settle()
@@ -153,8 +238,7 @@ def test_every_control_has_a_name_and_fits_at_1280_by_720(ui, clip):
 
 
 def test_tab_goes_down_the_settings(ui):
-    ui.session.tune(method="pixel")  # which has the most
-    ui.window.panels.settings.methods["pixel"].setFocus(Qt.FocusReason.TabFocusReason)
+    ui.window.panels.settings.methods["fusion"].setFocus(Qt.FocusReason.TabFocusReason)
     heights = []
     while ui.window.panels.settings.isAncestorOf(focused := QApplication.focusWidget()):
         heights.append(focused.mapTo(ui.window, focused.rect().center()).y())

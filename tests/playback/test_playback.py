@@ -7,9 +7,9 @@ from contextlib import closing
 import pytest
 
 from jsal_app.playback.analysis import Analysis
+from jsal_app.playback.file_player import FilePlayer
 from jsal_app.playback.following import Following
 from jsal_app.playback.pipeline import Pipeline, QueuedFrame
-from jsal_app.playback.players import start_player
 from jsal_app.playback.request import Request
 from jsal_core import Frame, Settings
 from jsal_core.media.sources import open_source
@@ -63,7 +63,7 @@ def test_time_lost_in_reading_is_counted_in_frames(pipeline, monkeypatch):
 
     pipeline.deliver_and_wait(playing_frame(0, Analysis(Following())))  # loads the kernels
     monkeypatch.setattr(pipeline.source, "frames", stalling)
-    with closing(start_player(pipeline)) as player:
+    with closing(FilePlayer(pipeline, playing=True)) as player:
         while player.position < 8:
             time.sleep(0.01)
     assert pipeline.dropped["reading"] >= RATE // 2

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -60,3 +62,28 @@ def test_mistakes_are_named(result):
         render(PICTURE, result, "heet")
     with pytest.raises(JsalError, match="result is for"):
         render(PICTURE[:100], result)
+
+
+def test_an_orange_object_does_not_pass_for_heat(result):
+    orange = np.full_like(PICTURE, (30, 150, 250))
+    drawn = render(orange, result, boxes=False).astype(int)
+    cold, hot = drawn[90, 250], drawn[90, 96]
+    assert np.ptp(cold) < np.ptp(hot) / 2 and hot.sum() > cold.sum() + 100
+
+
+def test_labels_and_the_legend_grow_with_the_picture(result):
+    def covered(scale):
+        viewport = Viewport.of(SIZE, limit=(scale * SIZE[0], scale * SIZE[1]))
+        drawn, plain = (draw(PICTURE, result, Style(boxes=on), viewport) for on in (True, False))
+        left, right = np.hsplit((drawn != plain).any(axis=2), 2)
+        return np.array((left.mean(), right.mean()))  # the box with its label, and the legend
+
+    assert covered(3).min() > 0.01 and np.allclose(covered(9), covered(3), rtol=0.3)
+
+
+def test_a_trail_fades_and_is_smooth(result):
+    zigzag = tuple((150 + 5 * step, 150 + 6 * (step % 2)) for step in range(30))
+    trailed = replace(result, objects=(replace(result.objects[0], trail=zigzag),))
+    ink = render(np.zeros_like(PICTURE), trailed, "original")[140:170, 170:275, 1].astype(float)
+    assert ink[:, :20].sum() < ink[:, -20:].sum() / 2
+    assert np.ptp(np.arange(30) @ ink / ink.sum(axis=0)) < 1.5

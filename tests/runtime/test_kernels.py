@@ -133,7 +133,7 @@ def test_tinting_blends_each_levels_colour(width, height, seed):
     table = np.random.default_rng(seed).integers(0, 256, (256, 4))
     colours, alpha = table[levels, :3], table[levels, 3:] / 255
     expected = picture + alpha * (colours - picture)
-    assert np.abs(views._tinted(picture, levels, table) - expected).max() <= 0.51
+    assert np.abs(views.tinted(picture, levels, table) - expected).max() <= 0.51
 
 
 def block_means(values):

@@ -1,7 +1,6 @@
-"""The reading thread: a file at its own speed, or a camera that may be unplugged."""
+"""Reading a file at its own speed."""
 
 import threading
-from abc import ABC, abstractmethod
 from collections.abc import Generator
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -9,82 +8,16 @@ from itertools import takewhile
 from time import perf_counter
 
 from jsal_core.errors import Cancelled, SourceError
-from jsal_core.media.frame import Frame
+from jsal_core.media.frame import Frame, Frames
 from jsal_core.runtime.threads import check_stop, read_ahead, stopping_on
 
 from .analysis import Analysis
+from .frame_cache import FrameCache
 from .pipeline import Pipeline, QueuedFrame
+from .player import Player
 
-_RETRY_INTERVAL = 0.5  # seconds
-_camera_lock = threading.Lock()
 _MAX_LAG = 0.25  # seconds behind at which the clock is reset rather than caught up with
-
-
-class Player(ABC):
-    """Feeds a pipeline from its source. Every method may be called from any thread."""
-
-    def __init__(self, pipeline: Pipeline, playing: bool) -> None:
-        self.pipeline, self.is_playing = pipeline, playing
-        self.loops = True
-        self.position = 0  # the frame last delivered or asked for
-        self._changed = threading.Condition()
-        pipeline.spawn("reader", self._run)
-
-    def play(self, playing: bool) -> None:
-        with self._changed:
-            self.is_playing = playing
-            self._changed.notify_all()
-        self.pipeline.notify()
-
-    def seek(self, index: int) -> None:  # noqa: B027
-        """Show this frame, if the source can."""
-
-    def step(self, frames: int) -> None:
-        """Pause, and move this many frames if the source can."""
-        self.play(False)
-
-    def stop(self) -> None:
-        """Ask every thread to end, without waiting: a camera may block for seconds."""
-        self.pipeline.closed.set()
-        self._interrupt()
-
-    def close(self) -> None:
-        """Release the source and join every thread."""
-        self.stop()
-        self.pipeline.close()
-
-    def _interrupt(self) -> None:
-        with self._changed:
-            self._changed.notify_all()
-
-    @abstractmethod
-    def _run(self) -> None: ...
-
-
-class CameraPlayer(Player):
-    """Paused, it releases the camera. One that fails is tried again until it comes back."""
-
-    def _run(self) -> None:
-        while True:
-            with self._changed:
-                self._changed.wait_for(lambda: self.is_playing or self.pipeline.closed.is_set())
-            check_stop()
-            try:
-                self._stream()
-            except Exception as error:
-                self.pipeline.report(error)
-                self.pipeline.closed.wait(_RETRY_INTERVAL)
-
-    def _stream(self) -> None:
-        analysis = Analysis(self.pipeline.following)
-        # The player before this one may still be releasing the same device.
-        with _camera_lock, closing(self.pipeline.source.frames()) as frames:
-            for frame in takewhile(lambda _: self.is_playing, frames):
-                check_stop()
-                if frame.index == 0:
-                    self.pipeline.report(None)
-                reading = perf_counter() - (frame.captured or perf_counter())
-                self.pipeline.deliver(QueuedFrame(frame, analysis, frame.captured, reading))
+_LONGEST_STEP = 5  # frames; several steps back may come before the reader has seen the first
 
 
 class FilePlayer(Player):
@@ -92,19 +25,21 @@ class FilePlayer(Player):
 
     def __init__(self, pipeline: Pipeline, playing: bool) -> None:
         self._steps = 0
-        self._goes_back = self._has_ended = False
+        self._frames_back = 0  # by how many the last seek went back
+        self._has_ended = False
+        self._cache = FrameCache()
         self._moved = threading.Event()  # set by a seek, to stop reading from the old position
         super().__init__(pipeline, playing)
         pipeline.spawn("scan", self._scan)
 
     def play(self, playing: bool) -> None:
         if playing and self._has_ended:
-            self.seek(0)
+            self.seek(self.span.first)
         super().play(playing)
 
     def seek(self, index: int) -> None:
         with self._changed:
-            self._goes_back = index < self.position
+            self._frames_back = max(self.position - index, 0)
             self.position = max(0, min(index, len(self.pipeline.times) - 1))
             self._steps = 0
             self._interrupt()
@@ -112,7 +47,8 @@ class FilePlayer(Player):
     def step(self, frames: int) -> None:
         with self._changed:
             self.play(False)
-            if frames == 1 and not self._moved.is_set() and not self._has_ended:
+            is_reading_on = not (self._moved.is_set() or self._has_ended)
+            if frames == 1 and is_reading_on and self.position != self.span.last:
                 self._steps += 1  # keeps the history, and needs no seek
             else:
                 self.seek(self.position + frames)
@@ -138,7 +74,7 @@ class FilePlayer(Player):
                 continue
             except Exception as error:
                 self.pipeline.report(error)
-            self._has_ended = True  # after a lone still or an error, Play starts from frame 0
+            self._has_ended = True  # after a lone still or an error, Play starts again
             self.play(False)
             self._moved.wait()
 
@@ -151,46 +87,81 @@ class FilePlayer(Player):
                 return
             if last.index != index and self._pass_bad_file(index, last.index):
                 raise Cancelled
-            analysis = Analysis(self.pipeline.following)
-            self.pipeline.deliver_and_wait(QueuedFrame(last, analysis, None, reading))
+            analysis = self._show_first(last, reading)
             with stopping_on(self._moved):
-                if self.pipeline.source.warm_up_start(last.index) < last.index:
-                    analysis = self._warmed_up(last)
-                    self.pipeline.deliver_and_wait(QueuedFrame(last, analysis, None, reading))
                 due = perf_counter()
                 for frame, reading in frames:
                     wraps = frame.index <= last.index
                     analysis = Analysis(self.pipeline.following) if wraps else analysis
                     gap = frame.time - last.time if frame.time > last.time else last.duration
-                    due = self._present(QueuedFrame(frame, analysis, due + gap, reading), wraps)
-                    last = frame
+                    queued = QueuedFrame(frame, analysis, due + gap, reading, self._keep)
+                    due, last = self._present(queued, wraps), frame
+
+    def _show_first(self, frame: Frame, reading: float) -> Analysis:
+        """Show the frame at once, and again when the frames before it have given it a history."""
+        cached = self._cache.get(frame.index)
+        if cached and cached.analysis and cached.frame is frame:
+            analysis = cached.analysis.copy()
+        else:
+            analysis = Analysis(self.pipeline.following)
+            if self.pipeline.source.warm_up_start(frame.index) < frame.index:
+                self.pipeline.deliver_and_wait(QueuedFrame(frame, analysis, None, reading))
+                with stopping_on(self._moved):
+                    analysis = self._warmed_up(frame)
+        self.pipeline.deliver_and_wait(QueuedFrame(frame, analysis, None, reading, self._keep))
+        return analysis
+
+    def _keep(self, frame: Frame, analysis: Analysis | None = None) -> None:
+        if self.pipeline.source.is_timed:  # a still is read as fast, and may have been edited
+            self._cache.add(frame, self.position, analysis)
 
     def _pass_bad_file(self, asked: int, found: int) -> bool:
         """Move past a picture that cannot be read. True if that takes another seek."""
         with self._changed:
             if not self._moved.is_set():
-                self.position = asked - 1 if self._goes_back and asked else found
+                self.position = asked - 1 if self._frames_back and asked else found
             return self.position != found
 
     def _looped_frames(self, index: int) -> Generator[tuple[Frame, float], None, None]:
-        """The frames in an endless loop, each with the time it took to read."""
+        """The span's frames in an endless loop, each with the time it took to read."""
+        span = self.span
+        # A step back is seldom the last, so keep the frames that the seek passes anyway.
+        is_step_back = 0 < self._frames_back <= _LONGEST_STEP and self.pipeline.source.is_timed
+        lap = self._frames_from(index, self._cache.capacity * 3 // 4 if is_step_back else 0)
         while True:
             began, count = perf_counter(), 0
-            with closing(self.pipeline.source.frames(index)) as frames:
-                for frame in frames:
+            with closing(lap):
+                for frame in lap:
                     count += 1
                     yield frame, perf_counter() - began
                     began = perf_counter()
-            if index == 0 and count <= 1:
+                    if frame.index == span.last:
+                        break
+            if index == span.first and count <= 1:
                 return
-            index = 0
+            index, lap = span.first, self.pipeline.source.frames(span.first)
+
+    def _frames_from(self, index: int, earlier: int = 0) -> Frames:
+        """From the cache as far as it reaches. If it has none, it also gets `earlier` frames."""
+        while cached := self._cache.get(index):
+            yield cached.frame
+            index, earlier = index + 1, 0
+        with closing(self.pipeline.source.frames(max(index - earlier, 0))) as frames:
+            for frame in frames:
+                if frame.index >= index:
+                    yield frame
+                else:
+                    self._keep(frame)
 
     def _warmed_up(self, frame: Frame) -> Analysis:
-        source, analysis = self.pipeline.source, Analysis(self.pipeline.following)
-        with closing(source.frames(source.warm_up_start(frame.index))) as frames:
+        analysis, first = Analysis(self.pipeline.following), self.pipeline.source.warm_up_start
+        with closing(self._frames_from(first(frame.index))) as frames:
             for earlier in takewhile(lambda earlier: earlier.index < frame.index, frames):
                 check_stop()
-                analysis.analyse(earlier, replace(self.pipeline.request, stages=False))
+                self._keep(earlier)
+                analysis.analyse(
+                    earlier, replace(self.pipeline.request, stages=False, preview=None)
+                )
         return analysis
 
     def _present(self, queued: QueuedFrame, wraps: bool) -> float:
@@ -218,10 +189,3 @@ class FilePlayer(Player):
             self.pipeline.dropped["reading"] += round(behind * self.pipeline.source.rate)
             return perf_counter()
         return due
-
-
-def start_player(pipeline: Pipeline) -> Player:
-    """Start feeding `pipeline`. Stills wait on their first picture."""
-    if pipeline.source.is_live:
-        return CameraPlayer(pipeline, True)
-    return FilePlayer(pipeline, pipeline.source.is_timed)

@@ -1,0 +1,45 @@
+"""The timeline: one step a frame, with the in and out points."""
+
+from PySide6.QtCore import QRectF, QSignalBlocker, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+
+from ..playback.player import Span
+from .session import Session
+from .widgets import Slider, named
+
+
+class Timeline(Slider):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        named(self, "Timeline").setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.valueChanged.connect(session.seek)
+        session.state_changed.connect(self._refresh_range)
+        session.source_changed.connect(self._refresh_range)
+        session.frame_ready.connect(self._refresh_position)
+        self._refresh_range()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        first, last = span = self._session.span
+        if span != Span():
+            left, right = self.x_of(first), self.x_of(self.maximum() if last is None else last)
+            with QPainter(self) as painter:
+                colour = self.palette().highlight().color()
+                for x in (left, right):
+                    painter.fillRect(QRectF(x - 1, 2, 2, self.height() - 4), colour)
+                colour.setAlpha(55)
+                painter.fillRect(QRectF(left, 2, right - left, self.height() - 4), colour)
+        super().paintEvent(event)
+
+    def _refresh_range(self) -> None:
+        count = self._session.frame_count
+        with QSignalBlocker(self):
+            self.setRange(0, max(count - 1, 0))
+        self.setEnabled(count > 1)
+        self._refresh_position()
+        self.update()
+
+    def _refresh_position(self) -> None:
+        if self._session.rendered and not self.isSliderDown():
+            with QSignalBlocker(self):
+                self.setValue(self._session.rendered.frame.index)

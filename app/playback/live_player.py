@@ -1,0 +1,41 @@
+"""Reading a camera, which may be unplugged."""
+
+import threading
+from contextlib import closing
+from itertools import takewhile
+from time import perf_counter
+
+from jsal_core.runtime.threads import check_stop
+
+from .analysis import Analysis
+from .pipeline import QueuedFrame
+from .player import Player
+
+_RETRY_INTERVAL = 0.5  # seconds
+_camera_lock = threading.Lock()
+
+
+class LivePlayer(Player):
+    """Paused, it releases the camera. One that fails is tried again until it comes back."""
+
+    def _run(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self.is_playing or self.pipeline.closed.is_set())
+            check_stop()
+            try:
+                self._stream()
+            except Exception as error:
+                self.pipeline.report(error)
+                self.pipeline.closed.wait(_RETRY_INTERVAL)
+
+    def _stream(self) -> None:
+        analysis = Analysis(self.pipeline.following)
+        # The player before this one may still be releasing the same device.
+        with _camera_lock, closing(self.pipeline.source.frames()) as frames:
+            for frame in takewhile(lambda _: self.is_playing, frames):
+                check_stop()
+                if frame.index == 0:
+                    self.pipeline.report(None)
+                reading = perf_counter() - (frame.captured or perf_counter())
+                self.pipeline.deliver(QueuedFrame(frame, analysis, frame.captured, reading))
