@@ -26,6 +26,15 @@ class Box(NamedTuple):
     def contains(self, x: float, y: float) -> bool:
         return self.x <= x < self.x + self.width and self.y <= y < self.y + self.height
 
+    def moved(self, across: int, down: int) -> "Box":
+        return self._replace(x=self.x + across, y=self.y + down)
+
+    def clipped(self, size: tuple[int, int]) -> "Box | None":
+        """The part inside a picture of this (width, height), if there is any."""
+        x, y = max(self.x, 0), max(self.y, 0)
+        right, bottom = min(self.x + self.width, size[0]), min(self.y + self.height, size[1])
+        return Box(x, y, right - x, bottom - y) if right > x and bottom > y else None
+
     def iou(self, other: "Box") -> float:
         """Intersection over union."""
         across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)

@@ -1,36 +1,38 @@
 """The one path from a frame to its objects."""
 
-from contextlib import suppress
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import ExitStack, closing, suppress
 from functools import cache
+from itertools import chain
 from math import isfinite
-from typing import NamedTuple
+from operator import index
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from .errors import JsalError
-from .imaging.arrays import Picture, Size, as_picture, size_of
-from .methods import METHODS_BY_NAME
-from .methods.stages import Stages, record
-from .result import Result, SalientObject
-from .settings import PARAMETERS, Settings
-from .tracking.cuts import FrameSignature
-from .tracking.regions import segment
-from .tracking.tracker import Tracks
+from .box import Box
+from .errors import JsalError, SettingError
+from .imaging.arrays import Picture, as_picture
+from .result import Result
+from .runtime.threads import CORES, parallel_map, read_ahead
+from .settings import Settings
+from .steps import Estimate, History, Prepared, estimate, estimate_all, finish, prepare
 
 _DEFAULT_INTERVAL = 1 / 30  # seconds
-_LONGEST_FLASH = 0.5  # seconds; a shot that returns within this time was only interrupted
+# The most frames, and bytes of them, in each of the two queues of `update_all`.
+_QUEUE_FRAMES, _QUEUE_BYTES = 14, 52_000_000
 
 
-class _History(NamedTuple):
-    """All that one frame hands to the next. Nothing in it is ever altered."""
+class Timed(Protocol):
+    """A picture with its time, such as a `Frame`."""
 
-    time: float
-    size: Size
-    settings: Settings
-    signature: FrameSignature
-    tracks: Tracks
-    method_state: object
-    before_cut: "_History | None"  # the end of the last shot, while that may still return
+    @property
+    def image(self) -> Picture: ...
+    @property
+    def time(self) -> float: ...
+
+
+AnyFrame = TypeVar("AnyFrame", bound=Timed)
 
 
 class _Step(NamedTuple):
@@ -38,21 +40,25 @@ class _Step(NamedTuple):
 
     picture: Picture
     time: float
-    past: _History | None
+    past: History | None
 
 
 class Locator:
     """Finds the objects in successive frames. It remembers earlier ones and never sees later ones.
 
-    Use one Locator from one thread at a time.
+    With `roi`, only that part of each frame is analysed, as if it were the picture. Results are in
+    the whole frame's coordinates. Use one Locator from one thread at a time.
     """
 
-    def __init__(self, settings: Settings | None = None, *, keep_stages: bool = False) -> None:
+    def __init__(
+        self, settings: Settings | None = None, *, roi: Box | None = None, keep_stages: bool = False
+    ) -> None:
         self.settings = settings or Settings()  # assign to change them from the next frame on
+        self.roi = None if roi is None else _checked_roi(roi)
         self.keep_stages = keep_stages
         self.followed: int | None = None
         self._step: _Step | None = None
-        self._history: _History | None = None
+        self._history: History | None = None
 
     def update(self, image: Picture, time: float | None = None, *, copy: bool = True) -> Result:
         """Analyse the next frame, taken at `time` seconds (by default 1/30 s after the last).
@@ -65,8 +71,6 @@ class Locator:
         """
         picture, past = as_picture(image), self._history
         time = frame_time(time, past.time if past else None)
-        if past and time <= past.time:
-            past = None
         self._step = _Step(picture.copy() if copy else picture, time, past)
         return self.redo()
 
@@ -74,35 +78,48 @@ class Locator:
         """Adopt `settings` and analyse the last frame again, from the same history."""
         if self._step is None:
             raise JsalError("there is no frame to redo: call update first")
-        self.settings = settings = settings or self.settings
+        self.settings = settings or self.settings
         picture, time, past = self._step
-        size = size_of(picture)
-        signature, shot, before_cut = _find_shot(past, picture, time)
-        elapsed = time - shot.time if shot else 0.0
+        prepared = prepare(picture, time, self.settings, self.roi)
+        return self._finish(estimate(prepared, past, self.keep_stages))
 
-        stages: Stages | None = {} if self.keep_stages else None
-        method = METHODS_BY_NAME[settings.method]
-        found, state = method(picture, settings, shot and shot.method_state, elapsed, stages)
-        segmentation = segment(found, settings)
-        moving_only = settings.moving_only and found.movers is not None
-        tracks = Tracks(
-            shot.tracks.tracks if shot else (), past.tracks.next_id if past else 1, moving_only
-        )
-        if shot and _finds_differently(shot.settings, settings):
-            tracks = tracks.restarted(segmentation.regions, elapsed, size)
-        else:
-            tracks = tracks.advanced(segmentation.regions, elapsed, size, settings.smoothing)
-        self._history = _History(time, size, settings, signature, tracks, state, before_cut)
+    def update_all(
+        self, frames: Iterable[AnyFrame]
+    ) -> Generator[tuple[AnyFrame, Result], None, None]:
+        """Each frame with the result that `update` would give, computed on several threads.
 
-        shown = tracks.reported(self.followed)
-        if moving_only:
-            partly_still = (track.labels for track in shown if not track.came_moving)
-            segmentation = segmentation.only_moving(sum(partly_still, ()))
-        record(stages, "Final map", segmentation.map.levels)
-        objects = tuple(SalientObject(t.id, t.box, t.score, t.trail) for t in shown)
-        main = shown[0].labels if shown else ()
-        starts_shot = shot is None or shot is not past
-        return Result(size, objects, starts_shot, segmentation, main, stages or {})
+        It reads a few frames ahead and does not copy them, so it suits files and not cameras.
+        """
+        unread, failures = iter(frames), list[Exception]()
+        if (first := next(unread, None)) is None:
+            return
+        depth = min(max(_QUEUE_BYTES // as_picture(first.image).nbytes, 2), _QUEUE_FRAMES)
+        unread, settings = chain([first], unread), self.settings
+
+        def prepared() -> Generator[tuple[AnyFrame, Prepared], None, None]:
+            try:
+                for frame in unread:
+                    picture, time = as_picture(frame.image), frame_time(frame.time, None)
+                    yield frame, prepare(picture, time, settings, self.roi)
+            except Exception as error:  # raised only once the frames before it are done
+                failures.append(error)
+
+        def segmented(item: tuple[AnyFrame, Estimate]) -> tuple[AnyFrame, Estimate]:
+            item[1].segmentation()
+            return item
+
+        with ExitStack() as stack:
+            read = stack.enter_context(closing(read_ahead(prepared(), depth)))
+            estimates = estimate_all(read, self._history, self.keep_stages, depth)
+            stack.enter_context(closing(estimates))
+            if CORES > 2:  # on two, more threads only wait for the GIL
+                estimates = stack.enter_context(closing(read_ahead(estimates, 2)))
+                estimates = stack.enter_context(closing(parallel_map(segmented, estimates, 2)))
+            for frame, estimated in estimates:
+                self._step = _Step(as_picture(frame.image), estimated.history.time, self._history)
+                yield frame, self._finish(estimated)
+        if failures:
+            raise failures[0]
 
     def follow(self, object_id: int | None) -> None:
         """Make this object the main one whenever it is tracked; None stops following.
@@ -110,6 +127,10 @@ class Locator:
         It acts from the next `update` or `redo`, and never changes which object has which id.
         """
         self.followed = object_id
+
+    def _finish(self, estimated: Estimate) -> Result:
+        result, self._history = finish(estimated, self.followed), estimated.history
+        return result
 
 
 def frame_time(time: float | None, last: float | None) -> float:
@@ -134,27 +155,9 @@ def load_kernels(method: str, for_video: bool) -> tuple[Picture, Result]:
     return picture, result
 
 
-def _finds_differently(before: Settings, now: Settings) -> bool:
-    return before is not now and any(
-        getattr(before, name) != getattr(now, name)
-        for name, parameter in PARAMETERS.items()
-        if name != "smoothing" and now.method in parameter.methods
-    )
-
-
-def _find_shot(
-    past: _History | None, picture: Picture, time: float
-) -> tuple[FrameSignature, _History | None, _History | None]:
-    """The picture's signature, the history that it continues if any, and its `before_cut`."""
-    signature = FrameSignature.of(picture)
-    if past is None or past.size != size_of(picture):
-        return signature, None, None
-    earlier = past.before_cut
-    if earlier and earlier.signature.matches(signature):
-        return signature, earlier, None
-    if earlier and time - earlier.time > _LONGEST_FLASH:
-        earlier = None
-    signature, is_cut = past.signature.followed_by(signature, time - past.time)
-    if is_cut:
-        return signature, None, earlier or past._replace(before_cut=None)
-    return signature, past, earlier
+def _checked_roi(roi: Sequence[int]) -> Box:
+    with suppress(TypeError):
+        box = Box(*map(index, roi))
+        if box.width > 0 and box.height > 0:
+            return box
+    raise SettingError(f"roi must be whole pixels (x, y, width, height) with an area, not {roi!r}")

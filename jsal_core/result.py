@@ -1,11 +1,14 @@
 """What the Locator found in one frame."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from types import MappingProxyType
 
+import numpy as np
+
 from .box import Box
+from .errors import JsalError
 from .imaging.arrays import Bytes, Mask, Size, read_only
 from .methods.stages import Stages
 from .tracking.regions import Segmentation
@@ -20,6 +23,10 @@ class SalientObject:
     score: float
     trail: tuple[tuple[int, int], ...] = ()
 
+    def moved(self, across: int, down: int) -> "SalientObject":
+        trail = tuple((x + across, y + down) for x, y in self.trail)
+        return SalientObject(self.id, self.box.moved(across, down), self.score, trail)
+
 
 @dataclass(frozen=True, eq=False)
 class Result:
@@ -29,8 +36,9 @@ class Result:
     objects: tuple[SalientObject, ...]  # the main one first
     starts_shot: bool  # a first frame, a cut or a new size
     _segmentation: Segmentation = field(repr=False)  # at the method's own size
-    _main_labels: tuple[int, ...] = field(repr=False)
+    _labels: tuple[tuple[int, ...], ...] = field(repr=False)  # of each object's regions
     _stages: Stages = field(repr=False)
+    roi: Box | None = None  # the part of the frame that was analysed, if not all of it
 
     @property
     def stages(self) -> Mapping[str, Bytes]:
@@ -64,8 +72,34 @@ class Result:
     def saliency_at(self, size: Size) -> Bytes:
         """The map at any (width, height), without the cost of the full-size one."""
         found = self._segmentation.map
-        return read_only(found.resize(found.levels, size))
+        return self._in_frame(lambda part: found.resize(found.levels, part), size)
 
     def mask_at(self, size: Size) -> Mask:
         """The main object's mask at any (width, height); empty while the object is hidden."""
-        return read_only(self._segmentation.mask(self._main_labels, size))
+        return self._mask(self._labels[0] if self._labels else (), size)
+
+    def mask_of(self, object_id: int) -> Mask:
+        """bool (height, width), read-only: any of `objects`. Empty while that object is hidden."""
+        for found, labels in zip(self.objects, self._labels, strict=True):
+            if found.id == object_id:
+                return self._mask(labels, self.size)
+        raise JsalError(f"no object in this frame has the id {object_id!r}")
+
+    def objects_at(self, size: Size) -> Bytes:
+        """The map at any (width, height), black except at the reported objects."""
+        labels = sum(self._labels, ())
+        return self._in_frame(lambda part: self._segmentation.levels(labels, part), size)
+
+    def _mask(self, labels: tuple[int, ...], size: Size) -> Mask:
+        parts = self._segmentation
+        return self._in_frame(lambda part: parts.levels(labels, part) > parts.level, size)
+
+    def _in_frame(self, layer_at: Callable[[Size], Bytes], size: Size) -> Bytes:
+        """A layer over the analysed part, as one of `size` over the whole frame."""
+        if self.roi is None:
+            return read_only(layer_at(size))
+        (x, y, width, height), (across, down) = self.roi, self.size
+        edges = x / across, y / down, (x + width) / across, (y + height) / down
+        x, y, width, height = Box.from_fractions(edges, size)
+        padding = (y, size[1] - y - height), (x, size[0] - x - width)
+        return read_only(np.pad(layer_at((width, height)), padding))

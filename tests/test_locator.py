@@ -1,6 +1,7 @@
 """The Locator's contract, for all three methods."""
 
 import pickle
+import weakref
 from dataclasses import replace
 
 import cv2
@@ -9,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jsal_core import JsalError, Locator, Settings, saliency
+from jsal_core import Box, Frame, JsalError, Locator, Settings, saliency
 from jsal_core.evaluation.metrics import bounding_box, mask_iou
 from jsal_core.settings import METHODS
-from samples import disc_mask, scene
+from samples import SIZE, camouflaged_scene, disc_mask, scene
 
 
 @pytest.fixture(params=METHODS)
@@ -228,3 +229,69 @@ def test_any_size_and_any_interval_work(width, height, method, interval, fractio
 def test_huge_and_thin_frames_work(settings, size):
     results = play(Locator(settings), (cv2.resize(scene(index), size) for index in (25, 26)))
     assert results[-1].size == size and not results[-1].starts_shot
+
+
+def story():
+    """Movement, a standstill, a flash and a cut, so that every kind of frame occurs."""
+    pictures = [scene(min(index, 20)) for index in range(40)]
+    pictures[12] = np.full_like(pictures[0], 250)
+    pictures += [camouflaged_scene(index) for index in range(20)]
+    return [Frame(picture, "", index, index / 25) for index, picture in enumerate(pictures)]
+
+
+@pytest.mark.parametrize("cores", [2, 8])
+@pytest.mark.parametrize("method", METHODS)
+def test_update_all_gives_exactly_what_update_does(monkeypatch, method, cores):
+    monkeypatch.setattr("jsal_core.locator.CORES", cores)
+    frames, plain, threaded = story(), *(Locator(Settings(method=method)) for _ in range(2))
+    for frame, (same, result) in zip(frames, threaded.update_all(frames), strict=True):
+        expected = plain.update(frame.image, frame.time)
+        assert (same, result.objects, result.starts_shot) == (
+            frame,
+            expected.objects,
+            expected.starts_shot,
+        )
+        assert np.array_equal(result.saliency, expected.saliency)
+    assert threaded.redo().objects == expected.objects
+
+
+def test_update_all_gives_every_frame_before_an_error_and_keeps_no_old_ones():
+    def frames():
+        for frame in story():
+            frame = Frame(frame.image.copy(), "", frame.index, frame.time)
+            alive.append(weakref.ref(frame.image))
+            yield frame
+        raise JsalError("cut short")
+
+    alive, count = [], 0
+    with pytest.raises(JsalError, match="cut short"):
+        for count, _ in enumerate(Locator().update_all(frames()), 1):
+            assert count < 55 or not any(image() is not None for image in alive[:25])
+    assert count == 60
+
+
+def test_a_region_is_analysed_as_a_picture_and_reported_in_the_frame():
+    roi, inner, outer = Box(900, 500, *SIZE), Locator(), Locator(roi=(900, 500, 999, 180))
+    for index in range(8):
+        whole = cv2.resize(scene(), (1220, 900))  # with a far larger disc outside the region
+        whole[500:680, 900:] = scene(index)
+        result, expected = outer.update(whole), inner.update(scene(index))
+    assert result.roi == roi and result.box == expected.box.moved(900, 500)
+    assert result.objects[0].trail[0] == tuple(np.add(expected.objects[0].trail[0], (900, 500)))
+    assert np.array_equal(result.saliency[500:680, 900:], expected.saliency)
+    assert result.mask.shape == (900, 1220) and result.mask.sum() == expected.mask.sum()
+
+
+@pytest.mark.parametrize("roi", [(400, 0, 10, 10), (0, 0, 0, 5), (0.5, 0, 9, 9), (1, 2, 3)])
+def test_a_bad_region_is_named(roi):
+    with pytest.raises(JsalError, match=r"roi must|outside the 320×180"):
+        Locator(roi=roi).update(scene())
+
+
+def test_each_object_has_its_own_mask():
+    result = Locator().update(cv2.circle(scene(), (250, 90), 22, (220, 60, 20), -1))
+    first, second = (result.mask_of(found.id) for found in result.objects)
+    assert np.array_equal(first, result.mask) and first[90, 96] and not first[90, 250]
+    assert second[90, 250] and not second[90, 96]
+    with pytest.raises(JsalError, match="the id 9"):
+        result.mask_of(9)

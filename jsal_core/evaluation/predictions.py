@@ -16,7 +16,7 @@ def result_of_map(saliency: Bytes, settings: Settings, starts_shot: bool = True)
     size, parts = size_of(saliency), segment(SaliencyMap(saliency), settings)
     tracks = Tracks().advanced(parts.regions, 0, size, 0).reported(None)
     objects = tuple(SalientObject(track.id, track.box, track.score) for track in tracks)
-    return Result(size, objects, starts_shot, parts, tracks[0].labels if tracks else (), {})
+    return Result(size, objects, starts_shot, parts, tuple(track.labels for track in tracks), {})
 
 
 def result_of_prediction(saliency: Bytes, settings: Settings, starts_shot: bool) -> Result:
@@ -25,4 +25,4 @@ def result_of_prediction(saliency: Bytes, settings: Settings, starts_shot: bool)
         return result_of_map(saliency, settings, starts_shot)
     whole = Segmentation(SaliencyMap(saliency), 127, saliency // 255, 0, [])
     found = SalientObject(1, Box(*cv2.boundingRect(saliency)), 1.0)
-    return Result(size_of(saliency), (found,), starts_shot, whole, (1,), {})
+    return Result(size_of(saliency), (found,), starts_shot, whole, ((1,),), {})

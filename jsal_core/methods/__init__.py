@@ -2,14 +2,14 @@
 
 from ..imaging.arrays import Bytes, Picture, as_picture, size_of
 from ..settings import Settings
-from .fusion.method import fusion_method
+from .fusion.method import FUSION
 from .interface import Method
 from .patch import patch_estimate, patch_guide
 from .pixel import pixel_estimate, pixel_guide
 from .thesis import thesis_method
 
 METHODS_BY_NAME: dict[str, Method] = {
-    "fusion": fusion_method,
+    "fusion": FUSION,
     "patch": thesis_method(patch_guide, patch_estimate),
     "pixel": thesis_method(pixel_guide, pixel_estimate),
 }
@@ -21,6 +21,7 @@ def saliency(image: Picture, settings: Settings | None = None) -> Bytes:
     `image` is uint8 BGR, BGRA or grey.
     """
     picture, settings = as_picture(image), settings or Settings()
-    small, _ = METHODS_BY_NAME[settings.method](picture, settings, None, 0.0, None)
+    method = METHODS_BY_NAME[settings.method]
+    small = method.advance(method.prepare(picture, settings), settings, None, 0.0, None)[0]()
     levels = small.movers if settings.moving_only and small.movers is not None else small.levels
     return small.resize(levels, size_of(picture))

@@ -1,10 +1,11 @@
 """What every method takes and gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ..imaging.arrays import Bytes, Picture, Size
 from ..imaging.resizing import resized
+from ..runtime.lazy import Lazy
 from ..settings import Settings
 from .stages import Stages
 
@@ -19,6 +20,15 @@ class SaliencyMap(NamedTuple):
     is_camera_fixed: bool = False
 
 
-# A frame, the settings, the state that the last frame of the shot left (or None) and the seconds
-# since then; to the map and the next state. A method never changes a state, and ignores another's.
-Method = Callable[[Picture, Settings, Any, float, Stages | None], tuple[SaliencyMap, Any]]
+class Method(NamedTuple):
+    """A method in steps, so that those that need no earlier result can run on other threads."""
+
+    # A picture and the settings, to the frame's features: whatever needs no other frame.
+    prepare: Callable[[Picture, Settings], Any]
+    # The features, the settings, the state that the last frame of the shot left (or None) and the
+    # seconds since then; to the map and the next state. A method never changes a state, and
+    # ignores another's.
+    advance: Callable[[Any, Settings, Any, float, Stages | None], tuple[Lazy[SaliencyMap], Any]]
+    # A state, and later frames' features with their seconds since it; to slow parts of those
+    # features that will probably be needed. It affects only the speed.
+    anticipate: Callable[[Any, Iterable[tuple[Any, float]]], Iterator[Lazy[Any]]] | None = None

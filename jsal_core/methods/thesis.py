@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ..imaging.arrays import Bytes, Floats, Picture
+from ..runtime.lazy import Lazy
 from ..settings import Settings
 from .interface import Method, SaliencyMap
 from .noise_gate import noise_gate
@@ -20,14 +21,26 @@ def thesis_method(
 ) -> Method:
     """The method that runs `estimator` on a shrunk picture, its guide. It keeps no state."""
 
-    def method(
-        picture: Picture, settings: Settings, state: object, elapsed: float, stages: Stages | None
-    ) -> tuple[SaliencyMap, None]:
+    def prepare(picture: Picture, settings: Settings) -> tuple[Picture, Picture]:
         guide = guide_of(picture, settings)
-        gain = noise_gate(min(guide, picture, key=np.size))  # enlarged noise would look like shapes
-        return SaliencyMap(_normalized(estimator(guide, settings, stages), gain)), None
+        return guide, min(guide, picture, key=np.size)  # enlarged noise would look like shapes
 
-    return method
+    def advance(
+        features: tuple[Picture, Picture],
+        settings: Settings,
+        state: object,
+        elapsed: float,
+        stages: Stages | None,
+    ) -> tuple[Lazy[SaliencyMap], None]:
+        def estimate() -> SaliencyMap:
+            guide, smallest = features
+            return SaliencyMap(
+                _normalized(estimator(guide, settings, stages), noise_gate(smallest))
+            )
+
+        return Lazy(estimate), None
+
+    return Method(prepare, advance)
 
 
 def _normalized(estimate: Floats, gain: float) -> Bytes:

@@ -63,11 +63,11 @@ class Segmentation(NamedTuple):
     mover_count: int  # labels from 1 to this are of things that have moved
     regions: list[Region]  # those that have moved first, and then the heaviest
 
-    def mask(self, labels: tuple[int, ...], size: Size) -> Mask:
-        """The pixels of the regions with these labels, at any (width, height)."""
+    def levels(self, labels: tuple[int, ...], size: Size) -> Bytes:
+        """The map at any (width, height), with only the regions that have these labels."""
         if not labels:
-            return np.zeros(size[::-1], bool)
-        return self.map.resize(self._levels_of(labels), size) > self.level
+            return np.zeros(size[::-1], np.uint8)
+        return self.map.resize(self._levels_of(labels), size)
 
     def only_moving(self, labels: tuple[int, ...]) -> "Segmentation":
         """With a map of just the movers and of these regions, some part of which has moved."""

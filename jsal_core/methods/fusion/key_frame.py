@@ -27,9 +27,8 @@ class KeyFrame(NamedTuple):
     memory: Memory
 
     @classmethod
-    def first(cls, small: Picture, grey: Bytes) -> "KeyFrame":
+    def first(cls, small: Picture, grey: Bytes, appearance: Appearance) -> "KeyFrame":
         """The first of a shot. `small` and `grey` are the frame at the networks' input size."""
-        appearance = Appearance.of(small)
         log_odds = appearance.log_odds
         memory = Memory.first(log_odds, cv2.resize(small, size_of(log_odds)))
         return cls(grey, appearance, np.zeros_like(log_odds), 0.0, memory)

@@ -1,5 +1,6 @@
 """Fusion as a `Method`: which frames the networks run on, and the way from log-odds to the map."""
 
+from collections.abc import Iterable, Iterator
 from functools import partial
 from math import inf
 from typing import NamedTuple
@@ -11,8 +12,9 @@ from ...imaging.arrays import Bytes, Floats, Picture, Size, size_of
 from ...imaging.matting import matte
 from ...imaging.resizing import scaled, shrunk
 from ...imaging.smoother import STRENGTH, Smoother
+from ...runtime.lazy import Lazy
 from ...settings import Settings
-from ..interface import SaliencyMap
+from ..interface import Method, SaliencyMap
 from ..stages import Stages, record
 from .appearance import Appearance
 from .flow import Flow, optical_flow, photometric_error
@@ -39,40 +41,70 @@ _OBJECT_BONUS = 1.5  # log-odds
 _EMPTY = -3.2  # log-odds below which the final map is 0
 
 
+class Features(NamedTuple):
+    """What is known of a frame without any other. Its arrays are never written to."""
+
+    picture: Picture
+    small: Picture  # at the networks' input size
+    grey: Bytes
+    signature: Floats  # the picture, tiny
+    appearance: Lazy[Appearance]
+    options: tuple[Size, int]  # all that the map takes from the settings
+
+
 class State(NamedTuple):
     """What a frame leaves for the next. Its arrays are never written to."""
 
     key: KeyFrame
     appearance_age: float  # seconds since the appearance network last ran
-    signature: Floats  # the picture when it last changed, tiny
+    signature: Floats  # of the picture when it last changed
     static_time: float  # seconds since then
-    map: SaliencyMap
-    options: tuple[Size, int]  # all that `map` took from the settings
+    map: Lazy[SaliencyMap]
+    options: tuple[Size, int]
 
 
-def fusion_method(
-    picture: Picture, settings: Settings, state: object, elapsed: float, stages: Stages | None
-) -> tuple[SaliencyMap, State]:
+def _prepare(picture: Picture, settings: Settings) -> Features:
     size = input_size(size_of(picture), settings.downscale)
-    options = size, settings.scales
     small = shrunk(picture, size)
+    grey, appearance = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY), Lazy(partial(Appearance.of, small))
+    return Features(picture, small, grey, _signature(small), appearance, (size, settings.scales))
+
+
+def _advance(
+    frame: Features, settings: Settings, state: object, elapsed: float, stages: Stages | None
+) -> tuple[Lazy[SaliencyMap], State]:
     if isinstance(state, State):
-        state = _advanced(state, picture, small, options, elapsed)
+        state = _advanced(state, frame, elapsed)
     else:
-        key = KeyFrame.first(small, cv2.cvtColor(small, cv2.COLOR_BGR2GRAY))
-        found = _upsampled(key, key.memory.maps, picture, small, options)
+        key = KeyFrame.first(frame.small, frame.grey, frame.appearance())
+        found = Lazy(partial(_upsampled, key, key.memory.maps, frame))
         # The second frame that differs is a key frame, so that motion is known early.
-        state = State(key, _APPEARANCE_INTERVAL, _signature(small), _SETTLING_TIME, found, options)
-    record(stages, "Network input", small)
+        state = State(
+            key, _APPEARANCE_INTERVAL, frame.signature, _SETTLING_TIME, found, frame.options
+        )
+    record(stages, "Network input", frame.small)
     state.key.record(stages)
     return state.map, state
 
 
-def _advanced(
-    state: State, picture: Picture, small: Picture, options: tuple[Size, int], elapsed: float
-) -> State:
+def _anticipate(
+    state: State, later: Iterable[tuple[Features, float]]
+) -> Iterator[Lazy[Appearance]]:
+    """The frames on which the appearance network is due, if the picture goes on changing."""
+    last_run = -state.appearance_age
+    for frame, time in () if state.static_time else later:
+        if time - last_run >= _APPEARANCE_INTERVAL:
+            last_run = time
+            yield frame.appearance
+
+
+FUSION = Method(_prepare, _advance, _anticipate)
+
+
+def _advanced(state: State, frame: Features, elapsed: float) -> State:
     key, age = state.key, state.appearance_age + elapsed
-    signature, static_time = _signature(small), 0.0
+    _, small, grey, signature, appearance, options = frame
+    static_time = 0.0
     if options == state.options and not _differs(signature, state.signature):
         signature, static_time = state.signature, state.static_time + elapsed
         has_seen_change = state.appearance_age <= state.static_time
@@ -81,31 +113,27 @@ def _advanced(
             return state._replace(appearance_age=age, static_time=static_time)
     if size_of(small) != size_of(key.grey):
         key, age = key.resized(size_of(small)), _APPEARANCE_INTERVAL
-    grey = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
     flow = optical_flow(key.grey, grey)
     error = _warp_error(key, grey, flow) if age < _APPEARANCE_INTERVAL else inf
     if error > _MAX_APPEARANCE_ERROR:
-        key, age = key.next(small, grey, flow, Appearance.of(small)), 0.0
+        key, age = key.next(small, grey, flow, appearance()), 0.0
     elif error > _MAX_WARP_ERROR:
         key = key.next(small, grey, flow, key.appearance.warped(flow.vectors))
     maps = key.memory.maps if key.grey is grey else warp(key.memory.maps, flow.vectors)
-    return State(
-        key, age, signature, static_time, _upsampled(key, maps, picture, small, options), options
-    )
+    found = Lazy(partial(_upsampled, key, maps, frame))
+    return State(key, age, signature, static_time, found, options)
 
 
 def _warp_error(key: KeyFrame, grey: Bytes, flow: Flow) -> float:
     """How much the objects differ from the warped key frame's, in grey levels."""
-    inside = key.memory.maps.max(axis=2) > 0
+    inside = np.maximum(key.memory.maps[..., 0], key.memory.maps[..., 1]) > 0
     errors = photometric_error(key.grey, grey, flow.vectors, flow.gain)
     return cv2.mean(errors, inside.view(np.uint8))[0]
 
 
-def _upsampled(
-    key: KeyFrame, maps: Floats, picture: Picture, small: Picture, options: tuple[Size, int]
-) -> SaliencyMap:
+def _upsampled(key: KeyFrame, maps: Floats, frame: Features) -> SaliencyMap:
     """The final map, from the log-odds of objects and of movers."""
-    size, scales = options
+    picture, small, (size, scales) = frame.picture, frame.small, frame.options
     scale = _GUIDE_SCALES[scales]
     guide = small if scale == 1 else shrunk(picture, scaled(size, scale))
     smoother = Smoother(guide)

@@ -72,7 +72,8 @@ def measure_motion(before: Picture, after: Picture, flow: Flow, appearance: Floa
         if np.vdot(weights, np.sqrt(if_fixed) - np.sqrt(if_still)) <= 0:
             camera, if_still = np.zeros_like(camera), if_fixed
     residual = flow.vectors - camera
-    speed = cv2.magnitude(*residual)
+    # Not cv2.magnitude, whose last bit depends on where the arrays lie in memory.
+    speed = np.sqrt(np.square(residual).sum(axis=0))
     if_moving = photometric_error(before, after, flow.vectors, flow.gain)
     # Resampling leaves errors in proportion to the texture, even with the right motion.
     noise = 0.05 * flow.texture + (sparse_median(if_still) + _QUANTIZATION)

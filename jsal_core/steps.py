@@ -1,0 +1,163 @@
+"""A frame's analysis in three steps. Only the middle one must wait for the frame before."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .box import Box
+from .errors import SettingError
+from .imaging.arrays import Picture, Size, size_of
+from .methods import METHODS_BY_NAME
+from .methods.stages import Stages, record
+from .result import Result, SalientObject
+from .runtime.lazy import Lazy
+from .runtime.threads import CORES, Item
+from .settings import PARAMETERS, Settings
+from .tracking.cuts import FrameSignature
+from .tracking.regions import Segmentation, segment
+from .tracking.tracker import Tracks
+
+_LONGEST_FLASH = 0.5  # seconds; a shot that returns within this time was only interrupted
+_HELPERS = min(max(CORES // 2, 1), 3)  # threads that work on later frames
+
+
+class Prepared(NamedTuple):
+    """All that can be known of a frame without the ones before it."""
+
+    time: float
+    size: Size
+    roi: Box | None
+    settings: Settings
+    signature: FrameSignature
+    features: object  # the method's
+
+
+class History(NamedTuple):
+    """All that one frame hands to the next. Nothing in it is ever altered."""
+
+    time: float
+    area: tuple[Size, Box | None]  # the frame's size, and its region of interest
+    settings: Settings
+    signature: FrameSignature
+    tracks: Lazy[Tracks]
+    method_state: object
+    before_cut: "History | None"  # the end of the last shot, while that may still return
+
+
+class Estimate(NamedTuple):
+    """A frame that the next one can go on from, before its map and its tracks are computed."""
+
+    history: History
+    segmentation: Lazy[Segmentation]
+    starts_shot: bool
+    stages: Stages | None
+
+
+def prepare(picture: Picture, time: float, settings: Settings, region: Box | None) -> Prepared:
+    size, roi = size_of(picture), None
+    if region is not None:
+        roi = region.clipped(size)
+        if roi is None:
+            where = ",".join(map(str, region))
+            raise SettingError(f"the region {where} is outside the {size[0]}×{size[1]} picture")
+        part = picture[roi.y : roi.y + roi.height, roi.x : roi.x + roi.width]
+        picture = np.ascontiguousarray(part)
+    features = METHODS_BY_NAME[settings.method].prepare(picture, settings)
+    return Prepared(time, size, roi, settings, FrameSignature.of(picture), features)
+
+
+def estimate(frame: Prepared, past: History | None, keep_stages: bool) -> Estimate:
+    time, settings = frame.time, frame.settings
+    past = past if past and time > past.time else None
+    signature, shot, before_cut = _find_shot(past, frame)
+    elapsed = time - shot.time if shot else 0.0
+    stages: Stages | None = {} if keep_stages else None
+    advance = METHODS_BY_NAME[settings.method].advance
+    found, state = advance(frame.features, settings, shot and shot.method_state, elapsed, stages)
+    segmentation = Lazy(lambda: segment(found(), settings))
+    tracks = Lazy(partial(_tracks, frame, segmentation, shot, past))
+    history = History(time, (frame.size, frame.roi), settings, signature, tracks, state, before_cut)
+    return Estimate(history, segmentation, shot is None or shot is not past, stages)
+
+
+def finish(estimated: Estimate, followed: int | None) -> Result:
+    """Call it on the frames in their order."""
+    history, segmentation, stages = estimated.history, estimated.segmentation(), estimated.stages
+    tracks, (size, roi) = history.tracks(), history.area
+    shown = tracks.reported(followed)
+    if tracks.moving_only:
+        partly_still = (track.labels for track in shown if not track.came_moving)
+        segmentation = segmentation.only_moving(sum(partly_still, ()))
+    record(stages, "Final map", segmentation.map.levels)
+    objects = tuple(SalientObject(t.id, t.box, t.score, t.trail) for t in shown)
+    if roi:
+        objects = tuple(found.moved(roi.x, roi.y) for found in objects)
+    labels = tuple(track.labels for track in shown)
+    return Result(size, objects, estimated.starts_shot, segmentation, labels, stages or {}, roi)
+
+
+def estimate_all(
+    frames: Iterable[tuple[Item, Prepared]], past: History | None, keep_stages: bool, depth: int
+) -> Generator[tuple[Item, Estimate], None, None]:
+    """`estimate` for each frame, while other threads start on what the next `depth` will need."""
+    unread = iter(frames)
+    waiting = deque(islice(unread, 1))
+    started: deque[Callable[[], Any]] = deque(maxlen=depth)
+    with ThreadPoolExecutor(_HELPERS, "jsal-anticipate") as pool:
+        while waiting:
+            item, frame = waiting.popleft()
+            estimated = estimate(frame, past, keep_stages)
+            past, anticipate = estimated.history, METHODS_BY_NAME[frame.settings.method].anticipate
+            if anticipate:
+                later = ((other.features, other.time - frame.time) for _, other in waiting)
+                for work in islice(anticipate(past.method_state, later), _HELPERS + 1):
+                    if work not in started:
+                        started.append(work)
+                        pool.submit(work)
+            yield item, estimated
+            waiting.extend(islice(unread, max((depth if anticipate else 1) - len(waiting), 0)))
+
+
+def _tracks(
+    frame: Prepared, segmentation: Lazy[Segmentation], shot: History | None, past: History | None
+) -> Tracks:
+    """The frame's tracks, which go on from those of `shot`. New ids go on from those of `past`."""
+    regions, settings, size = segmentation().regions, frame.settings, frame.size
+    size = (frame.roi.width, frame.roi.height) if frame.roi else size
+    moving_only = settings.moving_only and segmentation().map.movers is not None
+    next_id, elapsed = past.tracks().next_id if past else 1, frame.time - shot.time if shot else 0.0
+    tracks = Tracks(shot.tracks().tracks if shot else (), next_id, moving_only)
+    if shot and _finds_differently(shot.settings, settings):
+        return tracks.restarted(regions, elapsed, size)
+    return tracks.advanced(regions, elapsed, size, settings.smoothing)
+
+
+def _finds_differently(before: Settings, now: Settings) -> bool:
+    return before is not now and any(
+        getattr(before, name) != getattr(now, name)
+        for name, parameter in PARAMETERS.items()
+        if name != "smoothing" and now.method in parameter.methods
+    )
+
+
+def _find_shot(
+    past: History | None, frame: Prepared
+) -> tuple[FrameSignature, History | None, History | None]:
+    """The frame's signature, the history that it continues if any, and its `before_cut`."""
+    signature, time = frame.signature, frame.time
+    if past is None or past.area != (frame.size, frame.roi):
+        return signature, None, None
+    earlier = past.before_cut
+    if earlier and earlier.signature.matches(signature):
+        return signature, earlier, None
+    if earlier and time - earlier.time > _LONGEST_FLASH:
+        earlier = None
+    signature, is_cut = past.signature.followed_by(signature, time - past.time)
+    if is_cut:
+        return signature, None, earlier or past._replace(before_cut=None)
+    return signature, past, earlier
