@@ -21,12 +21,16 @@ def run_command(source: str, job: Job) -> str:
         **{name: getattr(job, name) for name in OUTPUTS},
         "view": style.view,
         "opacity": style.opacity if style.has_opacity else None,
+        "background": style.background.name
+        if style.background and style.view == "replace"
+        else None,
         "hide_boxes": not style.boxes,
         "reframe": job.reframe,
         "aspect": "{}:{}".format(*job.aspect.as_integer_ratio()) if job.needs_crop else None,
         "follow": f"{follow.frame}:{_listed(follow.box)}"
         if isinstance(follow, BoxOnFrame)
         else follow,
+        "roi": job.roi and _listed(job.roi),
         "start": f"{job.start:.6f}" if job.start else None,
         "end": None if job.end is None else f"{job.end:.6f}",
         "fps": job.fps,
@@ -37,14 +41,18 @@ def run_command(source: str, job: Job) -> str:
 def eval_command(
     source: str,
     masks: Path,
-    settings: Settings,
-    fps: float | None,
+    job: Job,
     sweep: tuple[str, Sequence[Value]] | None,
 ) -> str:
-    """The `jsal eval` line that scores these settings, or sweeps one over these values."""
+    """The `jsal eval` line that scores the job's settings, or sweeps one over these values."""
     swept = sweep and f"{sweep[0]}={_listed(map(as_written, sweep[1]))}"
-    options = {"details": "details.csv", "sweep": swept, "fps": fps}
-    return _command(["eval", _argument(source), _argument(str(masks))], options, settings)
+    options = {
+        "details": "details.csv",
+        "sweep": swept,
+        "roi": job.roi and _listed(job.roi),
+        "fps": job.fps,
+    }
+    return _command(["eval", _argument(source), _argument(str(masks))], options, job.settings)
 
 
 def _command(start: list[str], options: Mapping[str, object], settings: Settings) -> str:

@@ -1,8 +1,30 @@
 """Errors in the user's input, files or devices. Each message is one plain line."""
 
+import re
+
+HIDDEN = "***"
+# A `Path` leaves one slash after the scheme. Some cameras take the password as a parameter.
+_SCHEME = r"\b(?:rtsps?|rtmps?|https?|[a-z][a-z0-9]+(?=://)):[/\\]+"
+_LOGIN = re.compile(rf"({_SCHEME}[^:/\\\s]*:).*@", re.IGNORECASE)
+_PARAMETER = re.compile(
+    r"((?:pass(?:word|wd|phrase)?|pwd|pas|token|secret|key|auth|sig(?:nature)?)=)[^&\s]*?(?=:?\s|&|$)",
+    re.IGNORECASE,
+)
+
+
+def without_password(text: str) -> str:
+    """`text` with the password of any network address in it hidden."""
+    if not (address := re.search(_SCHEME, text, re.IGNORECASE)):
+        return text
+    rest = _LOGIN.sub(rf"\1{HIDDEN}@", text[address.start() :])
+    return text[: address.start()] + _PARAMETER.sub(rf"\1{HIDDEN}", rest)
+
 
 class JsalError(Exception):
     """Base of every error that JSAL raises on purpose."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_password(message))
 
 
 class SettingError(JsalError, ValueError):

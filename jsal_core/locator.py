@@ -20,7 +20,7 @@ from .steps import Estimate, History, Prepared, estimate, estimate_all, finish, 
 
 _DEFAULT_INTERVAL = 1 / 30  # seconds
 # The most frames, and bytes of them, in each of the two queues of `update_all`.
-_QUEUE_FRAMES, _QUEUE_BYTES = 14, 52_000_000
+_QUEUE_FRAMES, _QUEUE_BYTES = 14, 32_000_000
 
 
 class Timed(Protocol):
@@ -94,13 +94,16 @@ class Locator:
         if (first := next(unread, None)) is None:
             return
         depth = min(max(_QUEUE_BYTES // as_picture(first.image).nbytes, 2), _QUEUE_FRAMES)
-        unread, settings = chain([first], unread), self.settings
+        unread, settings, ready = chain([first], unread), self.settings, 0
 
         def prepared() -> Generator[tuple[AnyFrame, Prepared], None, None]:
+            nonlocal ready
             try:
                 for frame in unread:
                     picture, time = as_picture(frame.image), frame_time(frame.time, None)
-                    yield frame, prepare(picture, time, settings, self.roi)
+                    features = prepare(picture, time, settings, self.roi)
+                    ready += 1
+                    yield frame, features
             except Exception as error:  # raised only once the frames before it are done
                 failures.append(error)
 
@@ -110,7 +113,7 @@ class Locator:
 
         with ExitStack() as stack:
             read = stack.enter_context(closing(read_ahead(prepared(), depth)))
-            estimates = estimate_all(read, self._history, self.keep_stages, depth)
+            estimates = estimate_all(read, lambda: ready, self._history, self.keep_stages, depth)
             stack.enter_context(closing(estimates))
             if CORES > 2:  # on two, more threads only wait for the GIL
                 estimates = stack.enter_context(closing(read_ahead(estimates, 2)))

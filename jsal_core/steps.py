@@ -102,10 +102,17 @@ def finish(estimated: Estimate, followed: int | None) -> Result:
 
 
 def estimate_all(
-    frames: Iterable[tuple[Item, Prepared]], past: History | None, keep_stages: bool, depth: int
+    frames: Iterable[tuple[Item, Prepared]],
+    ready: Callable[[], int],
+    past: History | None,
+    keep_stages: bool,
+    depth: int,
 ) -> Generator[tuple[Item, Estimate], None, None]:
-    """`estimate` for each frame, while other threads start on what the next `depth` will need."""
-    unread = iter(frames)
+    """`estimate` for each frame, while other threads start on what the next `depth` will need.
+
+    `ready` counts the frames that exist so far. No result waits for a later frame.
+    """
+    unread, done = iter(frames), 0
     waiting = deque(islice(unread, 1))
     started: deque[Callable[[], Any]] = deque(maxlen=depth)
     with ThreadPoolExecutor(_HELPERS, "jsal-anticipate") as pool:
@@ -120,7 +127,9 @@ def estimate_all(
                         started.append(work)
                         pool.submit(work)
             yield item, estimated
-            waiting.extend(islice(unread, max((depth if anticipate else 1) - len(waiting), 0)))
+            done += 1
+            wanted = max(min(depth, ready() - done), 1) if anticipate else 1
+            waiting.extend(islice(unread, max(wanted - len(waiting), 0)))
 
 
 def _tracks(

@@ -1,6 +1,7 @@
 """The Locator's contract, for all three methods."""
 
 import pickle
+import threading
 import weakref
 from dataclasses import replace
 
@@ -266,7 +267,7 @@ def test_update_all_gives_every_frame_before_an_error_and_keeps_no_old_ones():
     alive, count = [], 0
     with pytest.raises(JsalError, match="cut short"):
         for count, _ in enumerate(Locator().update_all(frames()), 1):
-            assert count < 55 or not any(image() is not None for image in alive[:25])
+            assert count < 55 or not any(image() is not None for image in alive[1:25])
     assert count == 60
 
 
@@ -295,3 +296,15 @@ def test_each_object_has_its_own_mask():
     assert second[90, 250] and not second[90, 96]
     with pytest.raises(JsalError, match="the id 9"):
         result.mask_of(9)
+
+
+def test_update_all_holds_no_result_back_for_a_frame_that_has_not_come(monkeypatch):
+    def slow_pipe():
+        for frame in story()[:10]:
+            yield frame
+            assert results.acquire(timeout=30)
+
+    monkeypatch.setattr("jsal_core.locator.CORES", 2)
+    results = threading.Semaphore(0)
+    for _ in Locator().update_all(slow_pipe()):
+        results.release()

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from jsal_core import Box, JsalError, Locator, Settings, read_frames
 from jsal_core.evaluation.predictions import result_of_map
-from jsal_core.export.job import Job
+from jsal_core.export.job import BoxOnFrame, Job
 from jsal_core.export.runner import export
 from jsal_core.reframing import LookAhead, Reframer, crop_size
 from samples import SIZE, beep_time, difference, jsal, rows, scene, write_pictures, write_video
@@ -107,7 +107,7 @@ def test_following_by_id_and_by_box(pair):
     assert sorted(followed.splitlines()) == sorted(free.splitlines())
     box = Box(*(int(other[key]) for key in ("x", "y", "width", "height")))
     settings = Settings(method="pixel")
-    export(Job(source=pair, settings=settings, boxes=Path("b.csv"), follow_from=(20, box)))
+    export(Job(sources=[pair], settings=settings, boxes=Path("b.csv"), follow=BoxOnFrame(20, box)))
     assert Path("b.csv").read_text() == followed
     assert "no object ever had the id 99" in jsal("run", pair, "--follow", 99).stderr
 

@@ -7,6 +7,7 @@ import pytest
 from jsal_app.cli.options import parse_time
 from jsal_app.command_line import run_command
 from jsal_core import JsalError, Settings, load_preset, save_preset
+from jsal_core.export.job import Job
 from jsal_core.settings import PARAMETERS
 
 # As the first release wrote it. Every later release must read it whole.
@@ -126,5 +127,9 @@ def test_times(text, seconds):
 @pytest.mark.skipif("os.name == 'nt'")
 def test_a_copied_command_keeps_a_name_as_text():
     name = "it's $(a) 100%; b.mp4"
-    assert shlex.split(run_command(name, STORED))[:3] == ["jsal", "run", name]
-    assert shlex.split(run_command("-x.mp4", STORED))[2] == "./-x.mp4"
+    assert shlex.split(run_command(name, Job(sources=[name], settings=STORED)))[:3] == [
+        "jsal",
+        "run",
+        name,
+    ]
+    assert shlex.split(run_command("-x.mp4", Job(sources=[])))[2] == "./-x.mp4"

@@ -1,10 +1,11 @@
 """The `jsal` command. Commands import the heavy libraries only once they run."""
 
 import sys
+from typing import Any
 
 import click
 
-from jsal_core.errors import Cancelled, JsalError, reason
+from jsal_core.errors import Cancelled, JsalError, reason, without_password
 
 from .cameras import cameras
 from .eval import evaluate
@@ -13,7 +14,16 @@ from .process import tune_process
 from .run import run
 
 
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:  # it may quote an argument
+            raise click.UsageError(without_password(error.format_message()), error.ctx) from None
+
+
 @click.group(
+    cls=_Commands,
     commands=[gui, cameras, run, evaluate],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

@@ -12,7 +12,15 @@ import click
 from jsal_core.errors import SettingError
 from jsal_core.settings import Value, as_written, parameter_name, parse_values
 
-from .options import PATH, Parsed, aspect_option, chosen_settings, fps_option, settings_options
+from .options import (
+    PATH,
+    Parsed,
+    aspect_option,
+    chosen_settings,
+    fps_option,
+    roi_option,
+    settings_options,
+)
 from .process import tune_for_batches
 from .terminal import interruptible, progress_bar
 
@@ -45,6 +53,7 @@ def parse_sweep(text: str) -> tuple[str, list[Value]]:
 @click.option("--predictions", type=PATH, metavar="DIR", help="Score another program's maps.")
 @click.option("--overwrite", is_flag=True, help="Replace an existing plot or details file.")
 @aspect_option
+@roi_option
 @fps_option
 @settings_options
 def evaluate(
@@ -85,6 +94,7 @@ def evaluate(
             data,
             scoring.sweep(settings, name, values),
             aspect=aspect,
+            roi=options["roi"],
             on_progress=show,
         )
 

@@ -42,7 +42,7 @@ def parse_time(text: str) -> float:
 def parse_resolution(text: str) -> tuple[int, int]:
     sides = re.fullmatch(r"([1-9]\d{0,4})[xX×]([1-9]\d{0,4})", text.strip())
     if not sides:
-        raise SettingError(f"a resolution is WIDTHxHEIGHT, such as 1280x720, not {text!r}")
+        raise SettingError(f"a size is WIDTHxHEIGHT, such as 1280x720, not {text!r}")
     return int(sides[1]), int(sides[2])
 
 
@@ -72,6 +72,9 @@ fps_option = click.option(
     metavar="N",
     help="Read a folder as the frames of one video, at this rate.",
 )
+roi_option = click.option(
+    "--roi", type=Parsed("X,Y,W,H", parse_box), help="Analyse only this region, in pixels."
+)
 resolution_option = click.option(
     "--resolution", type=Parsed("WxH", parse_resolution), help="Ask a camera for this size."
 )
@@ -97,14 +100,13 @@ def settings_options(command: Command) -> Command:
     return click.option("--preset", metavar="FILE.toml", help=preset_help)(command)
 
 
+def was_typed(name: str) -> bool:
+    return click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
+
+
 def chosen_settings(options: dict[str, Any]) -> Settings:
     from jsal_core.presets import load_preset
 
-    context = click.get_current_context()
     preset = options["preset"]
-    typed = {
-        name: options[name]
-        for name in PARAMETERS
-        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
-    }
+    typed = {name: options[name] for name in PARAMETERS if was_typed(name)}
     return replace(Settings() if preset is None else load_preset(preset), **typed)

@@ -1,6 +1,7 @@
 """Settings of the whole process, which the library must not make for its callers."""
 
 import ctypes
+import gc
 import os
 import sys
 import warnings
@@ -15,6 +16,8 @@ def tune_process() -> None:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # we report its failures in our own words
     # Seconds that a read from a stalled camera blocks, and so that closing can take; else 10.
     os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "3")
+    for unused in ("scipy", "cffi"):  # numba imports them if they are installed, which takes 0.4 s
+        sys.modules.setdefault(unused, None)  # type: ignore[arg-type]
     warnings.filterwarnings("ignore", module="PIL")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):  # redirected on Windows, it could not encode Ω
@@ -24,7 +27,9 @@ def tune_process() -> None:
 
 
 def tune_for_batches() -> None:
-    """Decoders and workers already fill every core, so OpenCV's own threads would only spin."""
+    # Collecting cycles while the libraries load takes 0.2 s, and frames are in no cycles.
+    gc.set_threshold(20_000)
+    # Decoders and workers already fill every core, so OpenCV's own threads would only spin.
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
 
 

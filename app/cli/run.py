@@ -2,6 +2,8 @@
 
 import re
 import sys
+from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +11,9 @@ import click
 
 from jsal_core.errors import SettingError
 from jsal_core.export.job import OUTPUTS, BoxOnFrame, Job
-from jsal_core.rendering.style import VIEWS, Style
+from jsal_core.rendering.style import VIEWS, Background, Style
 
+from ..command_line import flag
 from .options import (
     PATH,
     TIME,
@@ -20,11 +23,18 @@ from .options import (
     chosen_settings,
     fps_option,
     parse_box,
+    parse_resolution,
     resolution_option,
+    roi_option,
     settings_options,
+    was_typed,
 )
 from .process import tune_for_batches
 from .terminal import interruptible, progress_bar
+
+_PIPE = Path("-")
+_MAY_PIPE = ("boxes", "events", "overlay", "crop")
+_LONGEST_SIDE = 16384
 
 
 def parse_follow(text: str) -> int | BoxOnFrame:
@@ -34,14 +44,22 @@ def parse_follow(text: str) -> int | BoxOnFrame:
     return BoxOnFrame(int(number), parse_box(box)) if colon else int(number)
 
 
+def parse_size(text: str) -> tuple[int, int]:
+    size = parse_resolution(text)
+    if not 2 <= min(size) <= max(size) <= _LONGEST_SIDE:
+        raise SettingError(f"each side must be from 2 to {_LONGEST_SIDE} pixels, not {text!r}")
+    return size
+
+
 def output_options(command: Command) -> Command:
-    for name, (_, metavar, help) in reversed(OUTPUTS.items()):
-        command = click.option(f"--{name}", type=PATH, metavar=metavar, help=help)(command)
+    for name, output in reversed(OUTPUTS.items()):
+        option = click.option(f"--{name}", type=PATH, metavar=output.metavar, help=output.help)
+        command = option(command)
     return command
 
 
 @click.command()
-@click.argument("source")
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @output_options
 @click.option(
     "--view",
@@ -58,9 +76,12 @@ def output_options(command: Command) -> Command:
     metavar="N",
     help="How strongly it shows.",
 )
+@click.option("--background", metavar="COLOUR|PICTURE", help="For --view replace. [default: green]")
 @click.option("--hide-boxes", is_flag=True, help="Leave off boxes, ids, trails and the legend.")
 @click.option("--reframe", is_flag=True, help="Crop the overlay to --aspect too.")
 @aspect_option
+@click.option("--size", type=Parsed("WxH", parse_size), help="Of the written video or pictures.")
+@roi_option
 @click.option("--start", type=TIME, default="0", help="Seconds, or [HH:]MM:SS.")
 @click.option("--end", type=TIME, help="Stop before this time.")
 @click.option("--duration", type=TIME, help="Stop after this long.")
@@ -73,43 +94,27 @@ def output_options(command: Command) -> Command:
 )
 @click.option("--overwrite", is_flag=True, help="Replace existing outputs.")
 @settings_options
-def run(
-    source: str, start: float, end: float | None, duration: float | None, **options: Any
-) -> None:
-    """Analyse SOURCE with no window, writing any of the outputs in one pass.
+def run(**options: Any) -> None:
+    """Analyse each SOURCE with no window, writing any of the outputs in one pass.
 
-    SOURCE is a video, a picture, a folder of pictures, camera:N or demo. With no output named,
-    the boxes go to standard output as CSV.
+    A SOURCE is a video, a picture, a folder of either, an rtsp, http or https address, - for
+    standard input, a named pipe, camera:N or demo. With no output named, the boxes go to standard
+    output as CSV. With several sources, every output but --boxes and --events is a folder.
     """
-    if duration is not None:
-        if end is not None:
-            raise click.UsageError("give --end or --duration, not both")
-        end = start + duration
-    if end is not None and end <= start:
-        raise click.UsageError("the end must come after --start")
-    paths = {name: options[name] for name in OUTPUTS}
-    if not any(paths.values()):
-        paths["boxes"] = Path("-")
-    settings = chosen_settings(options)
-    shares_terminal = paths["boxes"] == Path("-") and sys.stdout.isatty()
+    job = _job(options)
+    _check_effects(job)
+    piped = _check_pipes(job)
 
     tune_for_batches()
-    with interruptible(), progress_bar(not shares_terminal) as show:
+    with interruptible(), progress_bar(not (piped and sys.stdout.isatty())) as show:
         from jsal_core.export.runner import export
+        from jsal_core.media.background import read_background
 
-        job = Job(
-            source=source,
-            settings=settings,
-            style=Style(options["view"], options["opacity"], not options["hide_boxes"]),
-            start=start,
-            end=end,
-            **paths,
-            **{
-                n: options[n]
-                for n in ("aspect", "reframe", "fps", "resolution", "follow", "overwrite")
-            },
-        )
-        outcome = export(job, lambda progress: show(progress.written, progress.total))
+        if (name := options["background"]) is not None:
+            job = replace(
+                job, style=replace(job.style, background=Background(name, read_background(name)))
+            )
+        outcome = export(job, lambda progress: show(progress.written, progress.total), _show_status)
 
     for line in outcome.problems + outcome.notices:
         click.echo(line, err=True)
@@ -117,3 +122,62 @@ def run(
         click.echo(f"interrupted: {outcome.reached}", err=True)
     if not outcome.is_complete:
         sys.exit(1)
+
+
+def _job(options: dict[str, Any]) -> Job:
+    start, end, size = options["start"], options["end"], options["size"]
+    if options["duration"] is not None:
+        if end is not None:
+            raise click.UsageError("give --end or --duration, not both")
+        end = start + options["duration"]
+    if end is not None and end <= start:
+        raise click.UsageError("the end must come after --start")
+    paths = {name: options[name] for name in OUTPUTS}
+    if not any(paths.values()):
+        paths["boxes"] = _PIPE
+    plain = "sources", "reframe", "size", "roi", "start", "fps", "resolution", "follow", "overwrite"
+    return Job(
+        settings=chosen_settings(options),
+        style=Style(options["view"], options["opacity"], not options["hide_boxes"]),
+        aspect=Fraction(*size) if size and not was_typed("aspect") else options["aspect"],
+        end=end,
+        **paths,
+        **{name: options[name] for name in plain},
+    )
+
+
+def _check_effects(job: Job) -> None:
+    """Refuse a flag that would change no output."""
+    needs: list[tuple[str, object, str]] = [
+        (name, job.overlay, "--overlay")
+        for name in ("view", "opacity", "background", "hide_boxes", "reframe")
+    ]
+    needs += [
+        ("opacity", job.style.has_opacity, "--view heat, spotlight, blur or side"),
+        ("background", job.style.view == "replace", "--view replace"),
+        ("aspect", job.needs_crop, "--crop or --reframe"),
+        ("size", job.writes_pictures, "--overlay, --crop, --maps, --masks or --cutouts"),
+    ]
+    for name, is_met, needed in needs:
+        if was_typed(name) and not is_met:
+            raise click.UsageError(f"{flag(name)} has no effect without {needed}")
+
+
+def _check_pipes(job: Job) -> bool:
+    """Whether an output goes to standard output."""
+    piped = [name for name in OUTPUTS if getattr(job, name) == _PIPE]
+    if len(piped) > 1:
+        raise click.UsageError(f"{' and '.join(map(flag, piped))} cannot share standard output")
+    if piped and piped[0] not in _MAY_PIPE:
+        raise click.UsageError(f"{flag(piped[0])} cannot go to standard output")
+    if _PIPE in (job.overlay, job.crop) and sys.stdout.isatty():
+        raise click.UsageError(
+            f"{flag(piped[0])} - writes video; pipe it into mpv - or ffmpeg -i -"
+        )
+    if list(job.sources).count("-") > 1:
+        raise click.UsageError("standard input can be read only once")
+    return bool(piped)
+
+
+def _show_status(line: str) -> None:
+    print(line or "the stream is back", file=sys.stderr, flush=True)  # above any progress bar

@@ -109,7 +109,11 @@ class Canvas(QWidget):
         rendered, here = self._session.rendered, event.position()
         if rendered is None:
             return
-        self._session.pointer_moved.emit(*self._fractions(rendered, here))
+        (x, y), size = self._fractions(rendered, here), rendered.result.size
+        area = rendered.result.roi or Box(0, 0, *size)
+        self._session.pointer_moved.emit(
+            (x * size[0] - area.x) / area.width, (y * size[1] - area.y) / area.height
+        )
         if self._press is None:
             return
         moved = here - self._press

@@ -1,7 +1,7 @@
 """A/B: the live settings beside pinned ones, or beside one of OpenCV's methods."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QWidget
 
 from jsal_core.methods.opencv import BASELINES
 from jsal_core.settings import Settings
@@ -39,6 +39,7 @@ class ComparePanel(Panel):
         )
         layout.setContentsMargins(10, 4, 4, 4)
         self.setLayout(layout)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 
     def set_active(self, active: bool) -> None:
         super().set_active(active)

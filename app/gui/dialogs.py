@@ -1,10 +1,12 @@
-"""Asking for a file or a folder."""
+"""Asking for a file, a folder or an address."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
+
+from jsal_core.errors import HIDDEN
 
 
 def file_filter(kind: str, suffixes: Iterable[str]) -> str:
@@ -22,6 +24,20 @@ def ask_for_folder(parent: QWidget, title: str) -> Path | None:
     dialog = QFileDialog(parent, title)
     dialog.setFileMode(QFileDialog.FileMode.Directory)
     return _answer(dialog)
+
+
+def ask_for_address(parent: QWidget, start: str = "") -> str | None:
+    dialog = QInputDialog(parent)
+    dialog.setWindowTitle("Open stream")
+    again = (
+        f"\nType the password in place of {HIDDEN}. It is never saved." if HIDDEN in start else ""
+    )
+    dialog.setLabelText(f"An address, such as rtsp://user:password@camera.local/stream{again}")
+    dialog.setTextValue(start)
+    dialog.resize(560, 0)
+    address = dialog.textValue().strip() if dialog.exec() else ""
+    dialog.deleteLater()
+    return address or None
 
 
 def ask_to_save(parent: QWidget, title: str, name: str, kinds: str) -> Path | None:

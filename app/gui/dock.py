@@ -1,7 +1,7 @@
 """A dock that scrolls rather than clip its panel, and tells the panel when it can be seen."""
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QDockWidget, QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QDockWidget, QFrame, QScrollArea, QSizePolicy, QWidget
 
 from .widgets import Panel, icon_button, plain_label, row
 
@@ -18,6 +18,8 @@ class _Scroller(QScrollArea):
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        if panel.sizePolicy().verticalPolicy() == QSizePolicy.Policy.Maximum:
+            self.setSizePolicy(panel.sizePolicy())
         never = Qt.ScrollBarPolicy.ScrollBarAlwaysOff
         (self.setHorizontalScrollBarPolicy if is_upright else self.setVerticalScrollBarPolicy)(
             never

@@ -1,6 +1,5 @@
 """Exporting the open file with `jsal run`'s code."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from jsal_core.errors import JsalError
 from jsal_core.export.job import OUTPUTS
+from jsal_core.export.progress import Progress
 from jsal_core.media.frame import Source
 from jsal_core.media.stills import WRITABLE_SUFFIXES
 
@@ -24,8 +24,10 @@ class Exporter:
     def ask_to_export(self, output: str) -> None:
         """`output` is one of `OUTPUTS`."""
         source = self._session.source
-        if source is None or source.is_live:
-            self._session.problem.emit("Export needs a file or a folder. For a camera, record.")
+        if source is None or not source.can_seek:
+            self._session.problem.emit(
+                "Export needs a file or a folder. Record a camera or a stream."
+            )
             return
         if self.task.is_running:
             self._session.problem.emit("An export is running. Wait for it, or cancel it.")
@@ -40,7 +42,7 @@ class Exporter:
             self.start_export(output, path, overwrite=kinds is not None)  # the dialog has asked
 
     def start_export(self, output: str, path: Path, overwrite: bool = False) -> None:
-        from jsal_core.export.runner import Progress, export
+        from jsal_core.export.runner import export
 
         session = self._session
         try:
@@ -71,14 +73,14 @@ class Exporter:
 
 def default_name(source: Source, output: str) -> str:
     """A name for this output of the source, with no folder."""
-    kinds, stem = _kinds(source, output), re.sub(r"[^\w .]+", "_", Path(source.title).stem)
+    kinds, stem = _kinds(source, output), Path(source.file_name).stem.lstrip("-")
     return f"{stem}-{output}{kinds[1][0] if kinds else ''}"
 
 
 def _kinds(source: Source, output: str) -> tuple[str, Sequence[str]] | None:
     """What the output's file is called, and its suffixes. None for a folder."""
-    if output == "boxes":
-        return "Box files", (".csv", ".jsonl")
+    if OUTPUTS[output].suffixes:
+        return OUTPUTS[output].title, OUTPUTS[output].suffixes
     if OUTPUTS[output].metavar == "DIR" or (not source.is_timed and len(source.files) > 1):
         return None
     return ("Video", (".mp4",)) if source.is_timed else ("Pictures", WRITABLE_SUFFIXES)

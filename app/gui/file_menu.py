@@ -7,14 +7,16 @@ from pathlib import Path
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QMenu
 
+from jsal_core.errors import HIDDEN
 from jsal_core.export.job import OUTPUTS
+from jsal_core.media.address import is_address
 from jsal_core.media.camera import PREFIX, list_cameras
 from jsal_core.media.sources import DEMO, VIDEO_SUFFIXES
 from jsal_core.media.stills import PICTURE_SUFFIXES
 
 from .actions import Actions
 from .capture import Capture
-from .dialogs import ask_for_folder, ask_to_open, file_filter
+from .dialogs import ask_for_address, ask_for_folder, ask_to_open, file_filter
 from .exporter import Exporter
 from .preferences import Preferences
 from .session import Session
@@ -38,6 +40,7 @@ class FileMenu:
         add = partial(actions.add, menu)
         add("&Open…", self._ask_to_open, "Ctrl+O", icon_name="folder-open-line")
         add("Open &folder…", self._ask_to_open_folder, "Ctrl+Shift+O")
+        add("Open strea&m…", self._ask_for_stream, "Ctrl+U", icon_name="base-station-line")
         self._recent = menu.addMenu("Open &recent")
         self._recent.aboutToShow.connect(self._list_recent)
         self.cameras = menu.addMenu("&Camera")
@@ -70,11 +73,26 @@ class FileMenu:
         if path := ask_for_folder(self._window, "Open a folder of pictures"):
             self._session.open(path)
 
+    def _ask_for_stream(self, start: str = "") -> None:
+        address = ask_for_address(self._window, start)
+        if address and is_address(address):
+            self._session.open(address)
+        elif address:  # not quoted, as a password could not be told in it
+            self._session.problem.emit("An address must start with rtsp://, http:// or https://")
+
+    def _open_recent(self, name: str) -> None:
+        if not is_address(name):
+            self._session.open(Path(name))
+        elif HIDDEN in name:
+            self._ask_for_stream(name)
+        else:
+            self._session.open(name)
+
     def _list_recent(self) -> None:
         self._recent.clear()
         paths = self._preferences.recent()
         for path in paths:
-            _add_entry(self._recent, path, partial(self._session.open, Path(path)))
+            _add_entry(self._recent, path, partial(self._open_recent, path))
         _add_entry(self._recent, "Clear", self._preferences.clear_recent).setEnabled(bool(paths))
 
     def _list_cameras(self) -> None:

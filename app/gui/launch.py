@@ -1,10 +1,12 @@
 """Starting and ending the application."""
 
+import gc
 import os
 import signal
 import sys
 from typing import TYPE_CHECKING
 
+from jsal_core.box import Box
 from jsal_core.errors import JsalError, reason
 from jsal_core.settings import Settings
 
@@ -15,10 +17,17 @@ _NO_WINDOW = "cannot open a window: {}; `jsal run` works without one"
 
 
 def launch(
-    source: str | None, settings: Settings, fps: float | None, resolution: tuple[int, int] | None
+    source: str | None,
+    settings: Settings,
+    fps: float | None,
+    resolution: tuple[int, int] | None,
+    roi: Box | None,
 ) -> None:
     """Show the window until it is closed, or Ctrl-C is pressed."""
+    gc.disable()  # collecting while the libraries load would delay the first frame by 0.2 s
     application = _start_qt()
+    from PySide6.QtCore import QTimer
+
     from jsal_core.media.camera import PREFIX, list_cameras
     from jsal_core.media.sources import DEMO
 
@@ -33,9 +42,15 @@ def launch(
     if source is None:
         source = next((f"{PREFIX}{camera.number}" for camera in list_cameras()), DEMO)
     window.show()
-    session.open(source, fps)
+    session.open(source, fps, roi)
+    QTimer.singleShot(2000, _collect_from_now_on)
     application.exec()
     window.close()
+
+
+def _collect_from_now_on() -> None:
+    gc.freeze()  # or each full collection would go through the libraries, and drop frames
+    gc.enable()
 
 
 def _start_qt() -> "QApplication":

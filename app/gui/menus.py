@@ -11,6 +11,7 @@ from jsal_core.settings import METHOD_TITLES
 
 from ..playback.player import Span
 from .actions import Actions
+from .backgrounds import ask_for_colour, ask_for_picture
 from .canvas import Canvas
 from .full_screen import FullScreen
 from .help import show_about, show_keys
@@ -27,13 +28,14 @@ _SKIPS = (
     ("Back 1 min", -60, "Down"),
     ("Forward 1 min", 60, "Up"),
 )
+_EVENT_JUMPS = ("Next event", 1, ("E", "PgUp")), ("Previous event", -1, ("Shift+E", "PgDown"))
 
 
 class Menus:
     def __init__(self, window: QMainWindow, session: Session, actions: Actions) -> None:
         self._window, self._session, self._actions = window, session, actions
 
-    def add_playback(self) -> None:
+    def add_playback(self, panels: Panels) -> None:
         menu, session = self._window.menuBar().addMenu("&Playback"), self._session
         add = partial(self._actions.add, menu)
         moves = partial(add, enabled=lambda: session.frame_count > 1)
@@ -67,6 +69,9 @@ class Menus:
         moves("To the start", lambda: session.seek(0), "Home")
         for text, seconds, key in _SKIPS:
             moves(text, partial(session.skip, seconds), key)
+        menu.addSeparator()
+        for text, direction, keys in _EVENT_JUMPS:
+            marks(text, partial(panels.use, "Events", partial(panels.events.jump, direction)), keys)
 
     def add_view(self, canvas: Canvas, full_screen: FullScreen, theme: Theme) -> None:
         menu, session = self._window.menuBar().addMenu("&View"), self._session
@@ -84,7 +89,24 @@ class Menus:
         for number, (view, title) in enumerate(VIEWS.items(), 1):
             is_on = _is(lambda: session.request.style.view, view)
             add(title, partial(session.show_view, view), str(number), ticked=is_on)
+        add("Background &colour…", partial(ask_for_colour, self._window, session))
+        add("Background &picture…", partial(ask_for_picture, self._window, session))
         menu.addSeparator()
+
+        def toggle_region() -> None:
+            if session.request.roi:
+                session.change(roi=None)
+            else:
+                hint = "Drag the region to look in. A click cancels."
+                canvas.start_drawing(hint, lambda box: session.change(roi=box))
+
+        add(
+            "Re&gion of interest",
+            toggle_region,
+            "R",
+            icon_name="crop-line",
+            ticked=lambda: session.request.roi,
+        )
         toggle("&Boxes", "boxes", "B", "shape-line")
         toggle("&Mirror", "mirror", "M", "arrow-left-right-line")
         reframe = menu.addMenu("&Reframe")

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMainWindow
 from .canvas import Canvas
 from .compare_panel import ComparePanel
 from .dock import Dock
+from .events_panel import EventsPanel
 from .performance_panel import PerformancePanel
 from .session import Session
 from .settings_panel import SettingsPanel
@@ -22,6 +23,7 @@ ICONS = {
     "Stages": "stack-line",
     "Compare": "layout-column-line",
     "Truth": "focus-3-line",
+    "Events": "flag-line",
 }
 
 
@@ -30,7 +32,7 @@ class Panels:
         self._window = window
         self.settings, self.performance = SettingsPanel(session), PerformancePanel(session)
         self.stages, self.compare = StagesPanel(session), ComparePanel(session)
-        self.truth = TruthPanel(session, canvas)
+        self.truth, self.events = TruthPanel(session, canvas), EventsPanel(session)
         self.docks: dict[str, Dock] = {}
         for corner in (Qt.Corner.TopRightCorner, Qt.Corner.BottomRightCorner):
             window.setCorner(corner, _Area.RightDockWidgetArea)
@@ -42,6 +44,7 @@ class Panels:
             ("Stages", self.stages, _Area.TopDockWidgetArea),
             ("Compare", self.compare, _Area.TopDockWidgetArea),
             ("Truth", self.truth, _Area.LeftDockWidgetArea),
+            ("Events", self.events, _Area.LeftDockWidgetArea),
         ):
             self.docks[title] = Dock(title, panel, area)
             window.addDockWidget(area, self.docks[title], Qt.Orientation.Vertical)

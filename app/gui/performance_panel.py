@@ -38,6 +38,7 @@ class Gauge(QFrame):
         self._layout.addStretch()
         self._layout.setContentsMargins(10, 3, 6, 3)
         with_role(self, "card").setLayout(self._layout)
+        self.setMinimumHeight(4 * self.fontMetrics().height() + 6)
         self.setToolTip(tip)
 
     @property

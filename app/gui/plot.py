@@ -53,7 +53,7 @@ class Graph(Plot):
 
     def __init__(self, name: str, colour: str, span: float) -> None:
         super().__init__(name)
-        self.setMinimumSize(60, 56)
+        self.setMinimumSize(60, 40)
         self.getPlotItem().setContentsMargins(0, 0, 0, 0)
         right_only = False, False, True, False
         self.showAxes(right_only, showValues=right_only)

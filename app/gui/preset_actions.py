@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QWidget
 
-from jsal_core.errors import JsalError
+from jsal_core.errors import HIDDEN, JsalError
 from jsal_core.presets import load_preset, save_preset
 
 from ..command_line import run_command
@@ -40,8 +40,12 @@ class PresetActions:
 
     def copy_command(self) -> None:
         session = self._session
-        name, source = str(session.address or "SOURCE"), session.source
+        source = session.source
+        name = source.name if source else "SOURCE"
         overlay = default_name(source, "overlay") if source else "overlay.mp4"
         command = run_command(name, session.job(boxes=Path("-"), overlay=Path(overlay)))
         QApplication.clipboard().setText(command)
-        session.notice.emit("Command copied")
+        session.notice.emit(
+            "Command copied"
+            + (f". Put the password in place of {HIDDEN}" if HIDDEN in name else "")
+        )

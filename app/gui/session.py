@@ -1,20 +1,25 @@
 """The window's state. Widgets change it through these methods and derive what they show."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from threading import Thread
+from threading import Event, Thread
 from time import perf_counter
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from jsal_core.errors import JsalError, OutputError
+from jsal_core.box import Box
+from jsal_core.errors import Cancelled, JsalError, OutputError, without_password
 from jsal_core.export.job import BoxOnFrame, Job
+from jsal_core.media.camera import Camera
 from jsal_core.media.frame import Source
-from jsal_core.media.sources import open_source
+from jsal_core.media.sources import is_stream, open_source
 from jsal_core.runtime.files import is_same_file
+from jsal_core.runtime.threads import stopping_on
 from jsal_core.settings import Settings
 
 from ..playback.file_player import FilePlayer
@@ -36,11 +41,13 @@ class Session(QObject):
     state_changed = Signal()  # playing or not, the timeline's length, or the in and out points
     frame_ready = Signal()  # paint `rendered` now
     thumbnails_changed = Signal()
-    pointer_moved = Signal(float, float)  # as fractions of the picture
+    events_changed = Signal()
+    pointer_moved = Signal(float, float)  # as fractions of the analysed part
     problem = Signal(str)  # empty to withdraw the last one
     notice = Signal(str)
     _updated = Signal()  # from any thread
-    _bad_file = Signal(str)
+    _line = Signal(str)  # likewise, for `problem`
+    _opened = Signal(object)  # what to call on this thread, once a source is open or has failed
 
     def __init__(self, settings: Settings, resolution: tuple[int, int] | None = None) -> None:
         super().__init__()
@@ -55,13 +62,16 @@ class Session(QObject):
         self.thumbnails: Mapping[str, Thumbnail] = {}
         self.statistics = Statistics()
         self.files_in_use: dict[str, Sequence[Path]] = {}  # by what is reading or writing them
-        self._closing: list[Thread] = []
+        self.events: Sequence[tuple[int, int]] = ()  # first and last frames
+        self._opening = Event()  # set when another source is asked for
+        self._threads: list[Thread] = []
         self._state = (False, 0)
         self._error = ""
         self._preview_timer = QTimer(self, singleShot=True, interval=_PREVIEW_MS)
         self._preview_timer.timeout.connect(lambda: self.change(preview=None))
         self._updated.connect(self._collect, Qt.ConnectionType.QueuedConnection)
-        self._bad_file.connect(self.problem, Qt.ConnectionType.QueuedConnection)
+        self._opened.connect(self._call)
+        self._line.connect(self.problem, Qt.ConnectionType.QueuedConnection)
 
     @property
     def source(self) -> Source | None:
@@ -108,23 +118,57 @@ class Session(QObject):
         """Seconds spent on the present frame so far."""
         return self._pipeline.busy_for if self._pipeline else 0.0
 
-    def open(self, address: str | Path, fps: float | None = None) -> None:
+    def open(self, address: str | Path, fps: float | None = None, roi: Box | None = None) -> None:
         """Switch to this source. If it is a bad one, say so and keep the present one."""
+        self._opening.set()
+        self._opening = superseded = Event()
+        connect = partial(self._connect, address, fps, roi, superseded)
+        if is_stream(address):  # it may take seconds to answer
+            self.notice.emit(f"Opening {without_password(str(address))}…")
+            self._in_background("opening", connect)
+        else:
+            connect()
+
+    def _connect(
+        self, address: str | Path, fps: float | None, roi: Box | None, superseded: Event
+    ) -> None:
+        """On any thread."""
         try:
-            source = open_source(
-                address,
-                fps=fps,
-                resolution=self.resolution,
-                on_bad_file=lambda error: self._bad_file.emit(str(error)),
-            )
+            with suppress(Cancelled), stopping_on(superseded):
+                source = open_source(
+                    address,
+                    fps=fps,
+                    resolution=self.resolution,
+                    on_bad_file=lambda error: self._line.emit(str(error)),
+                    on_status=self._line.emit,
+                )
+                self._opened.emit(partial(self._switch, source, address, fps, roi, superseded))
         except JsalError as error:
-            self.problem.emit(str(error))
+            self._opened.emit(partial(self._refuse, str(error)))
+
+    def _refuse(self, problem: str) -> None:
+        self.notice.emit("")
+        self.problem.emit(problem)
+
+    def _call(self, function: Callable[[], None]) -> None:
+        function()
+
+    def _switch(
+        self,
+        source: Source,
+        address: str | Path,
+        fps: float | None,
+        roi: Box | None,
+        superseded: Event,
+    ) -> None:
+        if superseded.is_set():
             return
         self._stop_player()
         self.address, self.fps, self.rendered, self._error = address, fps, None, ""
         self.statistics = Statistics()
         self.problem.emit("")
-        self.change(truth=None, zoom=1.0, centre=Request.centre)
+        self.notice.emit("")
+        self.change(truth=None, roi=roi, zoom=1.0, centre=Request.centre)
         source.ask_permission()
         self._pipeline = Pipeline(source, self.request, self._updated.emit)
         player = LivePlayer if source.is_live else FilePlayer
@@ -136,17 +180,21 @@ class Session(QObject):
     def close(self) -> None:
         """Release the source, and wait until that is done."""
         self._preview_timer.stop()
+        self._opening.set()
         self._stop_player()
-        for thread in self._closing:
+        for thread in self._threads:
             thread.join()
 
     def _stop_player(self) -> None:
         player, self._player, self._pipeline = self._player, None, None
         if player:
             player.stop()
-            self._closing = [thread for thread in self._closing if thread.is_alive()]
-            self._closing.append(Thread(target=player.close, name="jsal-closing"))
-            self._closing[-1].start()
+            self._in_background("closing", player.close)
+
+    def _in_background(self, name: str, work: Callable[[], None]) -> None:
+        self._threads = [thread for thread in self._threads if thread.is_alive()]
+        self._threads.append(Thread(target=work, name=f"jsal-{name}"))
+        self._threads[-1].start()
 
     def check_not_in_use(self, path: Path) -> None:
         """Refuse to write to a file that an export or a recording is using."""
@@ -187,7 +235,11 @@ class Session(QObject):
     def job(self, **outputs: Any) -> Job:
         """The job that writes what is shown to these outputs. The mirror and zoom are left out."""
         request, (first, last), (start, end) = self.request, self.span, self.span_times
-        job = Job(source=self.address, settings=request.settings, fps=self.fps, **outputs)
+        # A stream is not fetched twice. A file is opened again, to report its own bad pictures.
+        source = self.source if self.source and is_stream(self.address) else self.address
+        job = Job(
+            sources=[source], settings=request.settings, roi=request.roi, fps=self.fps, **outputs
+        )
         job = replace(job, style=replace(request.style, mirror=False), start=start, end=end)
         if request.aspect:
             job = replace(job, aspect=request.aspect, reframe=bool(job.overlay))
@@ -196,14 +248,19 @@ class Session(QObject):
             job = replace(job, follow=BoxOnFrame(seen.frame, seen.box))
         return job
 
+    def show_events(self, events: Sequence[tuple[int, int]]) -> None:
+        if events != self.events:
+            self.events = events
+            self.events_changed.emit()
+
     def mark_in(self) -> None:
-        if self.rendered:
-            here, last = self.rendered.frame.index, self.span.last
+        if self._player:
+            here, last = self._player.position, self.span.last
             self.set_span(Span(here, last if last is not None and last > here else None))
 
     def mark_out(self) -> None:
-        if self.rendered:
-            here, first = self.rendered.frame.index, self.span.first
+        if self._player:
+            here, first = self._player.position, self.span.first
             self.set_span(Span(first if first < here else 0, here))
 
     def set_span(self, span: Span) -> None:
@@ -213,7 +270,7 @@ class Session(QObject):
 
     def set_resolution(self, resolution: tuple[int, int] | None) -> None:
         self.resolution = resolution
-        if self.source and self.source.is_live:
+        if isinstance(self.source, Camera):
             self.open(self.address)
 
     def set_loops(self, loops: bool) -> None:

@@ -43,15 +43,17 @@ class SetScores(QWidget):
 
     def _keep_current(self) -> None:
         source, request = self._session.source, self._session.request
-        truth = request.truth if source and not source.is_live else None
+        truth = request.truth if source and source.can_seek else None
 
         def work(report: Report) -> tuple[Scores, list[str]]:
             assert source and truth
             data = DataSet.of(source, truth)
-            (scores,) = evaluate(data, [request.settings], timed=False, on_progress=report)
+            (scores,) = evaluate(
+                data, [request.settings], roi=request.roi, timed=False, on_progress=report
+            )
             return scores, data.problems
 
-        inputs = (source, truth, request.settings) if truth else None
+        inputs = (source, truth, request.settings, request.roi) if truth else None
         if self.task.keep_current(inputs, work, lambda outcome: self._show(*outcome)):
             self.scores = None
             if not truth:  # otherwise the list stays, to go on clicking through while tuning

@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QDialog, QHBoxLayout, QSizePolicy, QVBoxLayout
 
+from jsal_core.box import Box
 from jsal_core.methods.pixel import sample_positions, sample_zone
 from jsal_core.methods.stages import SAMPLED_INPUT, SHEETS
 from jsal_core.rendering.thumbnails import stage_pixels
@@ -53,7 +54,8 @@ class StageTile(QAbstractButton):
                 return
             stage = rendered.result.stages[self.text()]
             viewport_size = QRectF(self.rect()).adjusted(0, 0, 0, -self.fontMetrics().height() - 2)
-            width, height = stage.shape[1::-1] if self.text() in SHEETS else rendered.result.size
+            area = rendered.result.roi or Box(0, 0, *rendered.result.size)
+            width, height = stage.shape[1::-1] if self.text() in SHEETS else area[2:]
             scale = min(viewport_size.width() / width, viewport_size.height() / height)
             self._target = QRectF(0, 0, width * scale, height * scale)
             self._target.moveCenter(viewport_size.center())

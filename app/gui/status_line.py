@@ -36,6 +36,8 @@ class StatusLine(QStatusBar):
         parts += [f"{source.rate:.3g} fps"] if source.is_timed else []
         parts.append(METHOD_TITLES[rendered.request.settings.method])
         parts.append({0: "no object", 1: "1 object"}.get(count, f"{count} objects"))
+        if roi := rendered.result.roi:
+            parts.append("region {},{},{},{}".format(*roi))
         if session.span != Span():
             start, end = session.span_times
             parts.append(f"in {clock(start)}, out {'at the end' if end is None else clock(end)}")

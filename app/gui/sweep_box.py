@@ -61,7 +61,7 @@ class SweepBox(QWidget):
     def start(self) -> None:
         session, name = self._session, self.setting.currentData()
         source, request = session.source, session.request
-        if source is None or source.is_live or not request.truth:
+        if source is None or not source.can_seek or not request.truth:
             session.problem.emit("A sweep needs a file or a folder, with masks or a drawn box.")
             return
         try:
@@ -74,13 +74,13 @@ class SweepBox(QWidget):
 
         def work(report: Report) -> tuple[list[Scores], list[str]]:
             data = DataSet.of(source, truth)
-            return evaluate(data, candidates, on_progress=report), data.problems
+            return evaluate(data, candidates, roi=request.roi, on_progress=report), data.problems
 
         self.task.stop()
         self.task.start(work, lambda outcome: self._show(name, *outcome))
 
     def _present_basis(self, method: str) -> object:
-        return self._session.source, self._session.request.truth, method
+        return self._session.source, self._session.request.truth, self._session.request.roi, method
 
     def _refresh(self) -> None:
         method = self._session.request.settings.method

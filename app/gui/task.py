@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from jsal_core.errors import Cancelled, JsalError, reason
@@ -19,6 +19,8 @@ Report = Callable[[int, int | None], None]  # done, total
 
 class TaskBar(QWidget):
     """Runs one piece of work at a time, and shows only while it does."""
+
+    progressed = Signal()
 
     def __init__(self, session: Session, name: str) -> None:
         super().__init__()
@@ -40,6 +42,10 @@ class TaskBar(QWidget):
     @property
     def is_running(self) -> bool:
         return self._thread is not None
+
+    @property
+    def done(self) -> int:
+        return self._progress[0]
 
     def start(self, work: Callable[[Report], Any], on_done: Callable[[Any], None]) -> None:
         """Run `work` on a thread, then give its outcome to `on_done` on this one."""
@@ -80,6 +86,7 @@ class TaskBar(QWidget):
         self._bar.setMaximum(self._progress[1])
         self._bar.setValue(self._progress[0])
         if not self._outcome.done():
+            self.progressed.emit()
             return
         self.stop()
         error = self._outcome.exception()
@@ -112,6 +119,11 @@ class AutomaticTask(TaskBar):
         policy.setRetainSizeWhenHidden(True)
         self.setSizePolicy(policy)
 
+    @property
+    def is_busy(self) -> bool:
+        """Running, or about to."""
+        return self._inputs is not None and (self.is_running or self._rest.isActive())
+
     def keep_current(
         self, inputs: object, work: Callable[[Report], Any], on_done: Callable[[Any], None]
     ) -> bool:
@@ -121,6 +133,7 @@ class AutomaticTask(TaskBar):
         self._inputs, self._begin = inputs, lambda: self.start(work, on_done)
         self.cancel()  # and wait for the thread only later, so that a slider stays smooth
         self._timer.stop()
+        self._progress = [0, 0]
         self._rest.start()
         return True
 

@@ -1,11 +1,13 @@
-"""The timeline: one step a frame, with the in and out points."""
+"""The timeline: one step a frame, with the in and out points, and the events."""
 
 from PySide6.QtCore import QRectF, QSignalBlocker, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
 
 from ..playback.player import Span
 from .session import Session
 from .widgets import Slider, named
+
+_EVENT = QColor("#e8912d")
 
 
 class Timeline(Slider):
@@ -17,6 +19,7 @@ class Timeline(Slider):
         session.state_changed.connect(self._refresh_range)
         session.source_changed.connect(self._refresh_range)
         session.frame_ready.connect(self._refresh_position)
+        session.events_changed.connect(self.update)
         self._refresh_range()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -29,6 +32,10 @@ class Timeline(Slider):
                     painter.fillRect(QRectF(x - 1, 2, 2, self.height() - 4), colour)
                 colour.setAlpha(55)
                 painter.fillRect(QRectF(left, 2, right - left, self.height() - 4), colour)
+        with QPainter(self) as painter:
+            for start, end in self._session.events if self.isEnabled() else ():
+                width = max(self.x_of(end) - self.x_of(start), 2)
+                painter.fillRect(QRectF(self.x_of(start), self.height() - 6, width, 4), _EVENT)
         super().paintEvent(event)
 
     def _refresh_range(self) -> None:

@@ -13,7 +13,7 @@ from .session import Session
 from .widgets import Slider, action_button, named, plain_label
 
 _ASPECTS = [None, *map(parse_aspect, ASPECTS)]
-_NAMED_PANELS = ("Compare", "Truth")
+_NAMED_PANELS = ("Compare", "Truth", "Events")
 
 
 class Toolbar(QToolBar):
@@ -43,14 +43,18 @@ class Toolbar(QToolBar):
             return [action_button(actions[name], with_text=name in _NAMED_PANELS) for name in names]
 
         groups: list[list[QWidget]] = [
-            [*buttons("Open"), _menu_button("Camera", "webcam-line", files.cameras)],
+            [
+                *buttons("Open"),
+                _menu_button("Camera", "webcam-line", files.cameras),
+                *buttons("Open stream"),
+            ],
             [
                 self.view,
                 plain_label("  Opacity ", "dim"),
                 self.opacity,
                 *buttons("Boxes", "Mirror"),
             ],
-            [self.aspect],
+            [self.aspect, *buttons("Region of interest")],
             [
                 *buttons("Save snapshot", "Record"),
                 _menu_button("Export", "download-2-line", files.exports),

@@ -81,7 +81,7 @@ class TruthPanel(Panel):
 
     def ask_for_masks(self) -> None:
         source = self.session.source
-        if source is None or source.is_live:
+        if source is None or not source.can_seek:
             self.session.problem.emit("Masks need a file or a folder. For a camera, draw a box.")
         elif not source.is_timed and len(source.files) == 1:
             if path := ask_to_open(self, "Open mask", file_filter("Pictures", PICTURE_SUFFIXES)):
@@ -127,8 +127,7 @@ class TruthPanel(Panel):
         if source is None or self._masks is None:
             session.problem.emit("The command needs masks in files. Open some, and draw no box.")
             return
-        settings, swept = session.request.settings, self.sweep.swept
-        command = eval_command(source.name, self._masks, settings, session.fps, swept)
+        command = eval_command(source.name, self._masks, session.job(), self.sweep.swept)
         QApplication.clipboard().setText(command)
         session.notice.emit("Command copied")
 

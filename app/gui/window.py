@@ -7,7 +7,8 @@ from PySide6.QtCore import QEvent, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QWidget
 
-from jsal_core.media.sources import DEMO
+from jsal_core.media.address import is_address
+from jsal_core.media.sources import DEMO, is_stream
 
 from .actions import Actions
 from .banner import Banner
@@ -120,7 +121,7 @@ class Window(QMainWindow):
             self, session, actions, self.preferences, self.capture, self.exporter
         )
         menus = Menus(self, session, actions)
-        menus.add_playback()
+        menus.add_playback(self.panels)
         menus.add_view(self.canvas, self.full_screen, self.theme)
         menus.add_tuning(self.presets, self.panels)
         menus.add_panels(self.panels)
@@ -142,7 +143,14 @@ class Window(QMainWindow):
 
     def _remember_source(self) -> None:
         source = self.session.source
-        if source and not source.is_live and self.session.address != DEMO:
+        if source and is_address(self.session.address):
+            self.preferences.add_recent(source.name)  # which has no password
+        elif (
+            source
+            and source.files
+            and self.session.address != DEMO
+            and not is_stream(self.session.address)
+        ):
             self.preferences.add_recent(str(Path(self.session.address).absolute()))
 
     def _refresh(self) -> None:

@@ -56,6 +56,11 @@ class Analysis:
         other._reframer = deepcopy(self._reframer)
         return other
 
+    def was_for(self, request: Request) -> bool:
+        """Whether its last frame was analysed with this request's settings and region."""
+        locator = self._runs["a"].locator
+        return (locator.settings, locator.roi) == (request.settings, request.roi)
+
     def analyse(self, frame: Frame, request: Request) -> AnalysedFrame:
         """Take in the next frame or, given the last one again, redo it."""
         began = perf_counter()
@@ -63,7 +68,7 @@ class Analysis:
         between = perf_counter()
         locator = self._runs["a"].locator
         locator.keep_stages = request.stages
-        result = self._with_followed(frame, self._step("a", frame, request.settings))
+        result = self._with_followed(frame, self._step("a", frame, request.settings, request.roi))
         seconds = {"analyse": perf_counter() - between} | (
             {"b_side": between - began} if b_side else {}
         )
@@ -74,11 +79,11 @@ class Analysis:
 
     def by_method(self, method: str, frame: Frame, request: Request) -> Result:
         """The frame's result with another method than the main one."""
-        return self._step(method, frame, replace(request.settings, method=method))
+        return self._step(method, frame, replace(request.settings, method=method), request.roi)
 
-    def _step(self, name: str, frame: Frame, settings: Settings) -> Result:
+    def _step(self, name: str, frame: Frame, settings: Settings, roi: Box | None) -> Result:
         locator, last = self._runs.get(name) or _Run(Locator())
-        self._runs[name], locator.settings = _Run(locator, frame), settings
+        self._runs[name], locator.settings, locator.roi = _Run(locator, frame), settings, roi
         if frame is last:
             return locator.redo()
         return locator.update(frame.image, frame.time, copy=False)
@@ -107,9 +112,11 @@ class Analysis:
             locator = copy(self._runs["a"].locator)
             locator.keep_stages, locator.followed = False, None
             self._runs["b"] = self._runs["a"]._replace(locator=locator)
-        result = self._step("b", frame, settings)
+        result = self._step("b", frame, settings, request.roi)
         if request.preview:
-            return self._step("b preview", frame, replace(settings, method=request.preview))
+            return self._step(
+                "b preview", frame, replace(settings, method=request.preview), request.roi
+            )
         return result
 
     def _crop(self, frame: Frame, result: Result, request: Request) -> Box | None:

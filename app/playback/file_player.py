@@ -33,9 +33,10 @@ class FilePlayer(Player):
         pipeline.spawn("scan", self._scan)
 
     def play(self, playing: bool) -> None:
-        if playing and self._has_ended:
+        can_play = self.pipeline.source.can_seek or not self._has_ended
+        if playing and can_play and self._has_ended:
             self.seek(self.span.first)
-        super().play(playing)
+        super().play(playing and can_play)
 
     def seek(self, index: int) -> None:
         with self._changed:
@@ -52,6 +53,10 @@ class FilePlayer(Player):
                 self._steps += 1  # keeps the history, and needs no seek
             else:
                 self.seek(self.position + frames)
+
+    def close(self) -> None:
+        super().close()
+        self._cache = FrameCache()  # now, and not when the garbage collector next runs
 
     def _interrupt(self) -> None:
         self._moved.set()
@@ -100,8 +105,9 @@ class FilePlayer(Player):
     def _show_first(self, frame: Frame, reading: float) -> Analysis:
         """Show the frame at once, and again when the frames before it have given it a history."""
         cached = self._cache.get(frame.index)
-        if cached and cached.analysis and cached.frame is frame:
-            analysis = cached.analysis.copy()
+        known = cached.analysis if cached and cached.frame is frame else None
+        if known and known.was_for(self.pipeline.request):
+            analysis = known.copy()
         else:
             analysis = Analysis(self.pipeline.following)
             if self.pipeline.source.warm_up_start(frame.index) < frame.index:
@@ -112,7 +118,8 @@ class FilePlayer(Player):
         return analysis
 
     def _keep(self, frame: Frame, analysis: Analysis | None = None) -> None:
-        if self.pipeline.source.is_timed:  # a still is read as fast, and may have been edited
+        source = self.pipeline.source
+        if source.is_timed and source.can_seek:  # a still is read as fast, and may have changed
             self._cache.add(frame, self.position, analysis)
 
     def _pass_bad_file(self, asked: int, found: int) -> bool:
@@ -137,7 +144,7 @@ class FilePlayer(Player):
                     began = perf_counter()
                     if frame.index == span.last:
                         break
-            if index == span.first and count <= 1:
+            if (index == span.first and count <= 1) or not self.pipeline.source.can_seek:
                 return
             index, lap = span.first, self.pipeline.source.frames(span.first)
 

@@ -1,4 +1,4 @@
-"""Reading a camera, which may be unplugged."""
+"""Reading a camera or a live stream, which may be lost."""
 
 import threading
 from contextlib import closing
@@ -33,9 +33,9 @@ class LivePlayer(Player):
         analysis = Analysis(self.pipeline.following)
         # The player before this one may still be releasing the same device.
         with _camera_lock, closing(self.pipeline.source.frames()) as frames:
-            for frame in takewhile(lambda _: self.is_playing, frames):
+            for count, frame in enumerate(takewhile(lambda _: self.is_playing, frames)):
                 check_stop()
-                if frame.index == 0:
+                if count == 0:
                     self.pipeline.report(None)
                 reading = perf_counter() - (frame.captured or perf_counter())
                 self.pipeline.deliver(QueuedFrame(frame, analysis, frame.captured, reading))

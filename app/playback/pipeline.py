@@ -124,6 +124,7 @@ class Pipeline:
             self._changed.notify_all()
         for thread in self._threads:
             thread.join()
+        self._incoming = self._current = None  # they refer back to the player, and hold frames
 
     def _analyse(self) -> None:
         has_failed = False
@@ -159,7 +160,7 @@ class Pipeline:
     def _refresh_thumbnails(self, rendered: RenderedFrame, analysis: Analysis) -> None:
         """After the frame has been handed over, and never while another is waiting."""
         is_playing = rendered.due is not None
-        for method in self.thumbnails.due(is_playing):
+        for method in self.thumbnails.due(rendered):
             check_stop()
             with self._changed:
                 # Let the window paint first, or its time would count as the method's.

@@ -16,6 +16,7 @@ class Request:
     """Swapped whole between frames. What is left at its default costs nothing."""
 
     settings: Settings = field(default_factory=Settings)
+    roi: Box | None = None
     style: Style = field(default_factory=Style)
     viewport_size: Size = (960, 540)  # device pixels to fill
     zoom: float = 1.0
@@ -35,4 +36,5 @@ class Request:
         is_close_up = self.b_side and self.close_up and self.zoom == 1 and self.style.panes == 1
         if self.aspect or not is_close_up:
             return self.aspect
-        return Fraction(max(1, self.viewport_size[0] // 2), self.viewport_size[1])
+        # Narrower than a square, it would show little but the object.
+        return max(Fraction(self.viewport_size[0] // 2, self.viewport_size[1]), Fraction(1))

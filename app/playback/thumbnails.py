@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Mapping
-from statistics import median_low
+from statistics import fmean, median_low
 from time import perf_counter
 from typing import NamedTuple
 
@@ -29,13 +29,15 @@ class Thumbnails:
     def __init__(self) -> None:
         self.latest: Mapping[str, Thumbnail] = {}
         self._next_times = dict.fromkeys(METHODS, 0.0)
+        self._main_seconds: deque[float] = deque(maxlen=20)  # every frame's, as key frames vary
         self._settings: dict[str, Settings] = {}
         self._seconds: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=_TIMED))
 
-    def due(self, is_playing: bool) -> list[str]:
+    def due(self, rendered: RenderedFrame) -> list[str]:
         """The methods to refresh after this frame: all when paused, and at most one otherwise."""
         waiting = sorted(METHODS, key=self._next_times.__getitem__)
-        if is_playing:
+        if rendered.due is not None:
+            self._main_seconds.append(rendered.seconds["analyse"])
             return [method for method in waiting[:1] if self._next_times[method] <= perf_counter()]
         return waiting
 
@@ -44,7 +46,7 @@ class Thumbnails:
         assert request.thumbnail_size is not None
         is_main = method == request.settings.method
         if is_main and rendered.due is not None:
-            result, seconds = rendered.result, rendered.seconds["analyse"]
+            result, seconds = rendered.result, fmean(self._main_seconds)
         else:  # a paused frame is timed again, since it was analysed beside a seek or a repaint
             other = analysis.by_method(method, rendered.frame, request)
             result, seconds = rendered.result if is_main else other, perf_counter() - began

@@ -10,7 +10,7 @@ from itertools import count
 from typing import Any
 
 from ..box import Box
-from ..errors import SourceError
+from ..errors import SettingError, SourceError
 from ..imaging.arrays import Floats, Mask, size_of
 from ..locator import Locator
 from ..media.frame import Frame
@@ -75,6 +75,7 @@ def evaluate(
     candidates: Sequence[Settings],
     *,
     aspect: Fraction = parse_aspect(DEFAULT_ASPECT),  # noqa: B008
+    roi: Box | None = None,
     timed: bool = True,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Scores]:
@@ -96,9 +97,9 @@ def evaluate(
     are_stills = all(not case.source.is_timed for case in data.cases)
     if are_stills:
         files = [case.source.files[0] for case in data.cases]
-        outcomes = map_files(partial(_score_case, aspect, None), tasks, files)
+        outcomes = map_files(partial(_score_case, aspect, roi, None), tasks, files)
     else:
-        outcomes = parallel_map(partial(_score_case, aspect, on_frame), tasks)
+        outcomes = parallel_map(partial(_score_case, aspect, roi, on_frame), tasks)
     totals = [_Means() for _ in candidates]
     cases: list[list[CaseScores]] = [[] for _ in candidates]
     with closing(outcomes):
@@ -115,7 +116,9 @@ def evaluate(
     if not cases[0]:
         raise SourceError("\n".join([*data.problems, "nothing could be scored"]))
     if timed and data.cases[0].predictions is None:
-        for total, time in zip(totals, milliseconds_per_frame(data.cases, candidates), strict=True):
+        for total, time in zip(
+            totals, milliseconds_per_frame(data.cases, candidates, roi), strict=True
+        ):
             total.add(ms_per_frame=time)
     return [_scores(*parts) for parts in zip(candidates, totals, cases, strict=True)]
 
@@ -140,9 +143,9 @@ class _Means:
 class _CaseRun:
     """One candidate's pass through one case."""
 
-    def __init__(self, case: Case, settings: Settings, aspect: Fraction) -> None:
+    def __init__(self, case: Case, settings: Settings, aspect: Fraction, roi: Box | None) -> None:
         self._predictions, self._is_video = case.predictions, case.source.is_timed
-        self._has_labels, self._locator = case.has_labels, Locator(settings)
+        self._has_labels, self._locator = case.has_labels, Locator(settings, roi=roi)
         self._crops: LookAhead[Mask | None] = LookAhead(Reframer(aspect, even=True))
         self._means = _Means()
         self._name = case.source.name
@@ -187,11 +190,14 @@ class _CaseRun:
 
 
 def _score_case(
-    aspect: Fraction, on_frame: Callable[[], None] | None, task: tuple[Case, dict[int, Settings]]
+    aspect: Fraction,
+    roi: Box | None,
+    on_frame: Callable[[], None] | None,
+    task: tuple[Case, dict[int, Settings]],
 ) -> dict[int, _Finished] | SourceError:
     """Each candidate's means over the case's frames."""
     case, candidates = task
-    runs = {place: _CaseRun(case, settings, aspect) for place, settings in candidates.items()}
+    runs = {place: _CaseRun(case, settings, aspect, roi) for place, settings in candidates.items()}
     last, unread = max(case.truth), set(case.truth)
     try:
         with closing(case.source.frames()) as frames:
@@ -209,6 +215,8 @@ def _score_case(
                     break
     except SourceError as error:
         return error
+    except SettingError as error:
+        return SourceError(f"{case.source.name}: {error}")
     if unread:
         return SourceError(f"{case.source.name}: frame {min(unread)} could not be read")
     return {place: run.finish() for place, run in runs.items()}

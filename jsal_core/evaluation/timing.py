@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from time import perf_counter
 
+from ..box import Box
 from ..errors import SourceError
+from ..imaging.arrays import size_of
 from ..locator import Locator, load_kernels
 from ..media.frame import Frame
 from ..runtime.threads import check_stop
@@ -15,17 +17,19 @@ _PICTURES, _VIDEOS, _FRAMES = 40, 8, 30  # at most: of a set, of a set, and of a
 _MOST_BYTES = 200_000_000  # of frames held at once
 
 
-def milliseconds_per_frame(cases: Sequence[Case], candidates: Sequence[Settings]) -> list[float]:
+def milliseconds_per_frame(
+    cases: Sequence[Case], candidates: Sequence[Settings], roi: Box | None
+) -> list[float]:
     """Each candidate's mean time in `Locator.update`, on cases spread evenly over the set."""
     is_video = cases[0].source.is_timed
     step = -(-len(cases) // (_VIDEOS if is_video else _PICTURES))
     seconds, count = [0.0] * len(candidates), 0
     for case in cases[::step]:
-        frames = _first_frames(case)
+        frames = [f for f in _first_frames(case) if roi is None or roi.clipped(size_of(f.image))]
         count += len(frames)
         for place, settings in enumerate(candidates):
             load_kernels(settings.method, is_video)
-            locator, began = Locator(settings), perf_counter()
+            locator, began = Locator(settings, roi=roi), perf_counter()
             for frame in frames:
                 check_stop()
                 locator.update(frame.image, frame.time, copy=False)

@@ -3,17 +3,17 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from ..errors import OutputError
 from ..media.frame import Source
-from ..media.stills import SIGNED_SUFFIXES
+from ..media.stills import SIGNED_SUFFIXES, is_ours
 from ..runtime.files import check_writable, writing
 from .replacement import FolderReplacement, Replacement
 
-_FRAME_NAME = re.compile(r"\d{5,}\.png")
+_FRAME_NAME = re.compile(r"\d{5,}\.(png|txt)")
 
 
 class Destinations:
@@ -22,7 +22,8 @@ class Destinations:
     def __init__(self, inputs: Sequence[Path], overwrite: bool) -> None:
         self._input_files, self._overwrite = inputs, overwrite
         self._claimed: set[str] = set()
-        self._folders: list[Path] = []
+        self._folders: dict[Path, None] = {}  # in order
+        self._frame_folders: set[tuple[str, str]] = set()  # each with its files' suffix
         self._files: list[Path] = []
         self.replacements: list[Replacement] = []  # to commit, or abandon, when the work ends
 
@@ -45,15 +46,29 @@ class Destinations:
         self.replacements.append(Replacement(path))
         return self.replacements[-1].draft
 
-    def folder(self, path: Path, source: Source, suffix: str | None = ".png") -> "FrameFiles":
-        """A folder with a picture a frame. Without `suffix`, JPEG stills stay JPEG."""
-        real = Path(os.path.realpath(path))
+    def make_folder(self, path: Path) -> None:
+        """A folder that other outputs go in."""
+        if path not in self._folders:
+            with writing(path):
+                if path.exists() and not path.is_dir():
+                    raise OutputError(f"{path}: is a file, and a folder is needed")
+            self._folders[path] = None
+
+    def folder(
+        self, path: Path, source: Source, suffix: str | None, ours: Callable[[Path], bool] = is_ours
+    ) -> "FrameFiles":
+        """A folder with a file a frame. Without `suffix`, JPEG stills stay JPEG.
+
+        `ours` tells whether a file that is there already came from an earlier run.
+        """
+        self.make_folder(path)
+        real, ending = Path(os.path.realpath(path)), suffix or ".png"
+        kinds = SIGNED_SUFFIXES if ending in SIGNED_SUFFIXES else ending
         with writing(path):
-            if real.exists() and not real.is_dir():
-                raise OutputError(f"{path}: is a file, and a folder is needed")
             present = sorted(entry.name for entry in real.iterdir()) if real.exists() else []
             names = None if source.is_timed else _still_names(source.files, suffix)
-            taken = set(names or ["00000.png", *filter(_FRAME_NAME.fullmatch, present)])
+            numbered = (n for n in present if n.endswith(ending) and _FRAME_NAME.fullmatch(n))
+            taken = set(names or [f"00000{ending}", *numbered])
             for name in sorted(taken):
                 self._claim(real / name, path / name)
             # One picture is added to a folder; a video or a folder of them is its whole content.
@@ -61,13 +76,13 @@ class Destinations:
             earlier = [
                 path / name
                 for name in present
-                if (name in taken or (is_whole and name.lower().endswith(SIGNED_SUFFIXES)))
+                if (name in taken or (is_whole and name.lower().endswith(kinds)))
                 and (real / name).is_file()
                 and _identity(real / name) not in self._inputs
             ]
-        self._folders.append(path)
-        self.replacements.append(FolderReplacement(path, earlier))
-        return FrameFiles(self.replacements[-1].draft, names)
+        self._frame_folders.add((os.path.realpath(path).casefold(), ending))
+        self.replacements.append(FolderReplacement(path, earlier, ours))
+        return FrameFiles(self.replacements[-1].draft, names, ending)
 
     def prepare(self) -> None:
         """Make the folders, and see that everything can be written."""
@@ -87,11 +102,12 @@ class Destinations:
 
     def _check_clashes(self) -> None:
         """Refuse a file that is also a folder of ours, or a frame's picture in one."""
-        folders = [Path(os.path.realpath(folder).casefold()) for folder in self._folders]
+        folders = {Path(os.path.realpath(folder).casefold()) for folder in self._folders}
+        folders |= {parent for folder in folders for parent in folder.parents}
         for file in self._files:
             real = Path(os.path.realpath(file).casefold())
-            is_frame = real.parent in folders and _FRAME_NAME.fullmatch(real.name)
-            if is_frame or any(folder.is_relative_to(real) for folder in folders):
+            is_frame = (str(real.parent), real.suffix) in self._frame_folders
+            if (is_frame and _FRAME_NAME.fullmatch(real.name)) or real in folders:
                 raise OutputError(f"{file}: two outputs would be written to it")
 
     def _claim(self, real: Path, named: Path) -> None:
@@ -110,19 +126,19 @@ class Destinations:
 
     @cached_property
     def _inputs(self) -> set[tuple[int, int]]:
-        return {_identity(file) for file in self._input_files if file.exists()}
+        return {_identity(file) for file in self._input_files if os.path.exists(file)}  # noqa: PTH110
 
 
 class FrameFiles:
     """The file in a folder for each frame index."""
 
-    def __init__(self, folder: Path, names: Sequence[str] | None) -> None:
-        self._folder, self._names = folder, names
+    def __init__(self, folder: Path, names: Sequence[str] | None, suffix: str = "") -> None:
+        self._folder, self._names, self._suffix = folder, names, suffix
 
     def __call__(self, index: int) -> Path:
         with writing(self._folder):
             self._folder.mkdir(exist_ok=True)
-        return self._folder / (self._names[index] if self._names else f"{index:05d}.png")
+        return self._folder / (self._names[index] if self._names else f"{index:05d}{self._suffix}")
 
 
 def _identity(path: Path) -> tuple[int, int]:
@@ -130,16 +146,25 @@ def _identity(path: Path) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 
-def _still_names(files: Sequence[Path], suffix: str | None) -> list[str]:
-    """By stem; where stems are alike, by whole name: a.jpg and a.png give a.jpg.png, a.png.png."""
+def unique_stems(files: Sequence[Path]) -> list[str]:
+    """Where stems are alike, whole names: a.jpg and a.png give a.jpg and a.png."""
     alike = Counter(file.stem.casefold() for file in files)
     used: set[str] = set()
-    names = []
+    stems = []
     for file in files:
         stem = file.stem if alike[file.stem.casefold()] == 1 else file.name
         while stem.casefold() in used:
             stem += "_"
         used.add(stem.casefold())
-        is_jpeg = file.suffix.lower() in {".jpg", ".jpeg"}
-        names.append(stem + (suffix or (".jpg" if is_jpeg else ".png")))
-    return names
+        stems.append(stem)
+    return stems
+
+
+def still_suffix(file: Path) -> str:
+    """For a picture made from this one: JPEG stays JPEG."""
+    return ".jpg" if file.suffix.lower() in {".jpg", ".jpeg"} else ".png"
+
+
+def _still_names(files: Sequence[Path], suffix: str | None) -> list[str]:
+    pairs = zip(unique_stems(files), files, strict=True)
+    return [stem + (suffix or still_suffix(file)) for stem, file in pairs]

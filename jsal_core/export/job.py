@@ -1,14 +1,20 @@
-"""What to export."""
+"""What to export. Light enough for `jsal --help` to import."""
 
 import os
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..box import Box
 from ..rendering.style import DEFAULT_ASPECT, Style, parse_aspect
 from ..settings import Settings
+
+if TYPE_CHECKING:
+    from ..media.frame import Source
+
+_TABLES = (".csv", ".jsonl")
 
 
 class Output(NamedTuple):
@@ -17,6 +23,7 @@ class Output(NamedTuple):
     title: str
     metavar: str  # FILE, DIR, or PATH for whichever suits the source
     help: str
+    suffixes: tuple[str, ...] = ()  # of a file that is the same kind for any source
 
 
 class BoxOnFrame(NamedTuple):
@@ -27,28 +34,42 @@ class BoxOnFrame(NamedTuple):
 
 
 OUTPUTS = {
-    "boxes": Output("Boxes", "FILE", ".csv or .jsonl; - for standard output."),
-    "overlay": Output("Overlay", "PATH", "An .mp4 for video; a picture or a folder for stills."),
+    "boxes": Output("Boxes", "FILE", ".csv or .jsonl; - for standard output.", _TABLES),
+    "events": Output("Events", "FILE", "When objects are present; like --boxes.", _TABLES),
+    "overlay": Output(
+        "Overlay", "PATH", "An .mp4 or - for video; a picture or a folder for stills."
+    ),
     "crop": Output("Reframed", "PATH", "The reframed video or stills; a .csv gets its boxes."),
     "maps": Output("Maps", "DIR", "A saliency PNG for each frame."),
     "masks": Output("Masks", "DIR", "A PNG of the main object for each frame."),
+    "cutouts": Output("Cut-outs", "DIR", "A transparent PNG of the objects for each frame."),
+    "mot": Output("MOTChallenge", "PATH", "MOTChallenge text.", (".txt",)),
+    "coco": Output("COCO", "FILE", "COCO JSON with boxes and masks.", (".json",)),
+    "yolo": Output("YOLO", "DIR", "A YOLO data set."),
 }
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    """One pass over a source. The fields are the options of `jsal run`."""
+    """One pass over each source. The fields are the options of `jsal run`."""
 
-    source: str | os.PathLike[str]
+    sources: "Sequence[str | os.PathLike[str] | Source]"
     settings: Settings = field(default_factory=Settings)
     boxes: Path | None = None
+    events: Path | None = None
     overlay: Path | None = None
+    crop: Path | None = None
     maps: Path | None = None
     masks: Path | None = None
-    crop: Path | None = None
-    reframe: bool = False
+    cutouts: Path | None = None
+    mot: Path | None = None
+    coco: Path | None = None
+    yolo: Path | None = None
     style: Style = field(default_factory=Style)
+    reframe: bool = False
     aspect: Fraction = field(default=parse_aspect(DEFAULT_ASPECT))
+    size: tuple[int, int] | None = None
+    roi: Box | None = None
     start: float = 0.0
     end: float | None = None
     fps: float | None = None
@@ -59,3 +80,17 @@ class Job:
     @property
     def needs_crop(self) -> bool:
         return bool(self.crop or self.reframe)
+
+    @property
+    def crops_to_table(self) -> bool:
+        return bool(self.crop and self.crop.suffix.lower() in _TABLES)
+
+    @property
+    def writes_pictures(self) -> bool:
+        """Whether there is an output that `size` acts on."""
+        crops = self.crop and not self.crops_to_table
+        return any((self.overlay, crops, self.maps, self.masks, self.cutouts))
+
+    def without_sources(self) -> "Job":
+        """A form that can be sent to another process."""
+        return replace(self, sources=())

@@ -1,9 +1,9 @@
 """Replacing an old output only once the new one is whole."""
 
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
-from ..media.stills import is_ours
 from ..runtime.files import writing
 
 
@@ -31,13 +31,13 @@ class Replacement:
 
 
 class FolderReplacement(Replacement):
-    """A folder of pictures. If it has some already, the new ones wait in a folder inside it.
+    """A folder of files. If it has some already, the new ones wait in a folder inside it.
 
-    Of the `earlier` pictures that this run does not replace, those that JSAL wrote are deleted.
+    Of the `earlier` files that this run does not replace, those that JSAL wrote are deleted.
     """
 
-    def __init__(self, target: Path, earlier: list[Path]) -> None:
-        self.target, self._earlier = target, earlier
+    def __init__(self, target: Path, earlier: list[Path], is_ours: Callable[[Path], bool]) -> None:
+        self.target, self._earlier, self._is_ours = target, earlier, is_ours
         self.draft = _unused(target, "partial", "") if earlier else target
 
     def commit(self) -> str:
@@ -47,7 +47,7 @@ class FolderReplacement(Replacement):
             new = {file.name: file for file in self.draft.iterdir()}
             replaced = {name.casefold() for name in new}  # some systems ignore letter case
             left = [f for f in self._earlier if f.name.casefold() not in replaced]
-            ours = {file for file in left if is_ours(file)}
+            ours = {file for file in left if self._is_ours(file)}
             for name, file in new.items():
                 file.replace(self.target / name)
             self.draft.rmdir()

@@ -11,6 +11,7 @@ from .arrays import Bytes, Picture, Size, read_only, size_of
 
 # Source pixels read for a shrunk one: enough to average noise away. Rows cost memory traffic.
 _MOST_ROWS, _MOST_COLUMNS = 4, 8
+_NEARLY = 0.985  # a crop's sides are rounded to even numbers, which changes its shape this much
 
 
 def scaled(size: Size, factor: float) -> Size:
@@ -21,6 +22,19 @@ def scaled(size: Size, factor: float) -> Size:
 def limited(size: Size, longest_side: int) -> Size:
     """`size`, scaled down if a side is longer than `longest_side`."""
     return scaled(size, min(1, longest_side / max(size)))
+
+
+def fit(size: Size, limit: Size) -> Size:
+    """`size`, scaled to fit in `limit`. One of nearly that shape fills it."""
+    inner = scaled(size, min(limit[0] / size[0], limit[1] / size[1]))
+    return limit if min(inner[0] / limit[0], inner[1] / limit[1]) > _NEARLY else inner
+
+
+def padded(image: NDArray[Any], size: Size) -> NDArray[Any]:
+    """`image` in the middle of `size`, between black bars."""
+    across, down = size[0] - image.shape[1], size[1] - image.shape[0]
+    bars = down // 2, down - down // 2, across // 2, across - across // 2
+    return cv2.copyMakeBorder(image, *bars, cv2.BORDER_CONSTANT) if across or down else image
 
 
 def resized(image: NDArray[Any], size: Size) -> NDArray[Any]:

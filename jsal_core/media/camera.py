@@ -41,7 +41,7 @@ def list_cameras() -> list[CameraInfo]:
 class Camera(Source):
     """The camera with this number, or with these words in its name."""
 
-    is_live = True
+    is_live, can_seek = True, False
 
     def __init__(self, which: str, resolution: Size | None = None) -> None:
         self.name = PREFIX + which

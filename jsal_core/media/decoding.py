@@ -1,4 +1,4 @@
-"""Opening a video file safely, and decoding it while watching for damage."""
+"""Opening a video safely, and decoding it while watching for damage."""
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -13,11 +13,14 @@ from av.stream import Disposition
 
 from ..errors import SourceError, reason
 from ..runtime.threads import CORES, check_stop
+from .address import Address
 from .frame import check_size, out_of_memory
 from .truncation import is_truncated
 from .wide_colour import ColourTags
 
 _MOST_THREADS = 16
+_RTSP_PATIENCE = 5.0  # seconds
+_QUICK_START = {"analyzeduration": "200000", "fpsprobesize": "0"}
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own ones ignore alpha
 # FFmpeg would draw these text files as video, or follow them to other files.
 _NOT_VIDEO = {"tty", "bin", "xbin", "adf", "idf", "hls", "dash", "concat", "sdp"}
@@ -30,19 +33,42 @@ def file_url(path: Path) -> str:
     return f"file:{path.absolute()}"
 
 
-def open_container(path: Path) -> InputContainer:
+def open_container(path: Path, name: str | None = None) -> InputContainer:
+    return _open(name or str(path), file_url(path), {"protocol_whitelist": "file"})
+
+
+def open_bytes(
+    file: Any, name: str, layout: str | None = None, is_live: bool = False
+) -> InputContainer:
+    """From an object with `read`. FFmpeg itself may open nothing, whatever the content says."""
+    options = {"protocol_whitelist": "none", **(_QUICK_START if is_live else {})}
+    return _open(name, file, options, format=layout)
+
+
+def open_rtsp(address: Address) -> InputContainer:
+    options = {"protocol_whitelist": "rtsp,rtp,tcp", "rtsp_transport": "tcp", **_QUICK_START}
+    options["allowed_media_types"] = "video"
     try:
-        options = {"protocol_whitelist": "file"}
-        container = av.open(file_url(path), container_options=options, **_LENIENT)
+        url = address.url_with_login
+        return av.open(url, container_options=options, timeout=_RTSP_PATIENCE, **_LENIENT)
+    except av.ExitError:
+        raise SourceError(f"{address.name}: no answer in {_RTSP_PATIENCE:g} s") from None
+    except av.FFmpegError as error:  # whose own text has the password
+        raise SourceError(f"{address.name}: {reason(error)}") from None
+
+
+def _open(name: str, file: Any, options: dict[str, str], **more: Any) -> InputContainer:
+    try:
+        container = av.open(file, "r", container_options=options, **more, **_LENIENT)
     except (FileNotFoundError, PermissionError) as error:
-        raise SourceError(f"{path}: {reason(error)}") from error
+        raise SourceError(f"{name}: {reason(error)}") from error
     except MemoryError as error:
-        raise out_of_memory(path) from error
+        raise out_of_memory(name) from error
     except av.FFmpegError as error:
-        raise SourceError(f"{path}: not a video or a picture, or a truncated one") from error
+        raise SourceError(f"{name}: not a video or a picture, or a truncated one") from error
     if container.format.name in _NOT_VIDEO:
         container.close()
-        raise SourceError(f"{path}: text or a playlist, not a video or a picture")
+        raise SourceError(f"{name}: text or a playlist, not a video or a picture")
     return container
 
 
@@ -59,19 +85,20 @@ def has_several_frames(path: Path) -> bool:
 
 
 class Decoder:
-    """The video stream of one file, for one thread."""
+    """The video stream of one file or connection, for one thread."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._open()
+    def __init__(self, source: Path | InputContainer, name: str | None = None) -> None:
+        self._path, self.name = source if isinstance(source, Path) else None, name or str(source)
+        self._open(open_container(source, name) if isinstance(source, Path) else source)
 
     def reopen(self) -> None:
         """Back to the very start, which seeking does not reach in every format."""
+        assert self._path is not None
         self.close()
-        self._open()
+        self._open(open_container(self._path, self.name))
 
-    def _open(self) -> None:
-        self.container = open_container(self._path)
+    def _open(self, container: InputContainer) -> None:
+        self.container = container
         try:
             self.stream = self._video_stream()
         except SourceError:
@@ -112,12 +139,12 @@ class Decoder:
         moving = [s for s in streams.video if not s.disposition & Disposition.attached_pic]
         if not moving:
             cause = "audio only, with no picture" if streams.audio else "no picture in this file"
-            raise SourceError(f"{self._path}: {cause}")
+            raise SourceError(f"{self.name}: {cause}")
         best = streams.best("video")
         stream = next((s for s in moving if best and s.index == best.index), moving[0])
         if stream.codec_context is None:
-            raise SourceError(f"{self._path}: no decoder for its video format")
-        check_size(self._path, stream.codec_context.width, stream.codec_context.height)
+            raise SourceError(f"{self.name}: no decoder for its video format")
+        check_size(self.name, stream.codec_context.width, stream.codec_context.height)
         return stream
 
     def packets(self) -> "Iterator[av.Packet[Any]]":
@@ -138,7 +165,7 @@ class Decoder:
                 elif packet.stream_index == self.stream.index:
                     yield packet
         except MemoryError as error:
-            raise out_of_memory(self._path) from error
+            raise out_of_memory(self.name) from error
         except av.FFmpegError:
             # Multipart Motion JPEG has no end marker, so FFmpeg always ends it with an error.
             self._is_damaged |= self.container.format.name != "mpjpeg"
@@ -152,7 +179,7 @@ class Decoder:
             try:
                 frames = self.codec.decode(packet)
             except MemoryError as error:
-                raise out_of_memory(self._path) from error
+                raise out_of_memory(self.name) from error
             except av.FFmpegError:
                 self._is_damaged |= has_begun  # a recording may well start between key frames
                 return

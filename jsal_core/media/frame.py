@@ -1,5 +1,7 @@
 """A frame, and what every source of frames offers."""
 
+import os
+import re
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Generator, Sequence
@@ -33,10 +35,11 @@ Frames = Generator[Frame, None, None]
 
 
 class Source(ABC):
-    """Where frames come from. It holds nothing open, and any thread may read it."""
+    """Where frames come from. Any thread may read it. Only a stream holds anything open."""
 
     name: str
-    is_live = False  # its frames come when they come: it cannot seek, loop or be read twice
+    is_live = False  # its frames come when they come, and those that are not taken are lost
+    can_seek = True  # it can be read from any frame, and more than once
     is_timed = True  # its frames follow each other in time; unrelated stills do not
     files: Sequence[Path] = ()
     rate: float = 30.0  # nominal frames a second
@@ -47,7 +50,17 @@ class Source(ABC):
     @property
     def title(self) -> str:
         """A short name, for a window's title."""
-        return Path(self.name).name or self.name
+        return self.name if "://" in self.name else Path(self.name).name or self.name
+
+    @property
+    def file_name(self) -> str:
+        """A name to base its outputs' names on, which any system takes."""
+        if "://" in self.name:
+            return re.sub(
+                r"[^\w.-]+", "_", self.name.partition("?")[0].rstrip("/").rpartition("/")[2]
+            )
+        name = Path(os.path.abspath(self.name)).name  # noqa: PTH100
+        return "stdin" if self.name == "-" else name.replace(":", "_") or "source"
 
     @abstractmethod
     def frames(self, start: int = 0) -> Frames:
@@ -57,7 +70,7 @@ class Source(ABC):
         """Call on the main thread before reading, in case the system must ask the user."""
 
     def times(self) -> Sequence[float]:
-        """Every frame's time. The first call may have to scan the file. Empty for a camera."""
+        """Every frame's time. The first call may have to scan the file. Empty if it cannot seek."""
         return ()
 
     def index_at(self, time: float) -> int:

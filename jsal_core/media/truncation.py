@@ -11,7 +11,7 @@ _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _SEARCHED = 65536  # bytes, which is more than the longest Ogg page
 
 
-def is_truncated(path: Path, stream: av.VideoStream, reached: float) -> bool:
+def is_truncated(path: Path | None, stream: av.VideoStream, reached: float) -> bool:
     """`reached` is the latest time, in seconds, that the file's packets could account for."""
     container = stream.container
     assert isinstance(container, InputContainer)
@@ -20,6 +20,8 @@ def is_truncated(path: Path, stream: av.VideoStream, reached: float) -> bool:
         return (container.duration or 0) / av.time_base > reached
     if name.startswith("mov"):
         return (stream.duration or 0) * float(stream.time_base or 0) > reached
+    if path is None:  # a pipe has no size
+        return False
     if name == "mpegts":
         return all(size % packet_size for packet_size in _TS_PACKET_SIZES)
     # FFmpeg gives no sign that these two are cut, so without reading the one field that says so,

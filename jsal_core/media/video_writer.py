@@ -1,4 +1,4 @@
-"""H.264 in MP4, written so that an interrupted file still plays."""
+"""H.264 in MP4, written so that an interrupted file still plays; or in Matroska, for a pipe."""
 
 import os
 from collections.abc import Iterator
@@ -13,7 +13,8 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from ..errors import OutputError, SourceError, reason
 from ..imaging.arrays import Picture, Size, size_of
-from ..imaging.resizing import resized, scaled
+from ..imaging.resizing import fit, padded, resized
+from ..runtime.files import STANDARD_OUTPUT, writing
 from .audio import Soundtrack
 from .decoding import Decoder, file_url
 from .frame import Source
@@ -26,6 +27,7 @@ _MUXER_OPTIONS = {
     "frag_duration": "500000",
     "flush_packets": "1",
 }
+_PIPE_OPTIONS = {"live": "1", "cluster_time_limit": "100", "flush_packets": "1"}
 _BT709 = 1
 _LONGEST_SIDE = 16384  # x264's limit
 
@@ -80,7 +82,10 @@ class VideoWriter:
         if max(size) > _LONGEST_SIDE:
             raise OutputError(f"{self._path}: H.264 holds at most {_LONGEST_SIDE} pixels a side")
         self._start = start
-        self._container = av.open(file_url(self._path), "w", "mp4", options=_MUXER_OPTIONS)
+        if self._path == STANDARD_OUTPUT:
+            self._container = av.open("pipe:1", "w", "matroska", options=_PIPE_OPTIONS)
+        else:
+            self._container = av.open(file_url(self._path), "w", "mp4", options=_MUXER_OPTIONS)
         rate = Fraction(self._rate).limit_denominator(1001) or 1
         self._stream = self._container.add_stream("libx264", rate, dict(ENCODER_OPTIONS))
         codec = self._stream.codec_context
@@ -100,7 +105,8 @@ class VideoWriter:
             self._container.mux(self._held)
             if self._soundtrack:
                 self._soundtrack.write_until(float(stamp * self._time_base))
-            self._complete_size = self._path.stat().st_size  # fragments are flushed whole
+            if self._path != STANDARD_OUTPUT:
+                self._complete_size = self._path.stat().st_size  # fragments are flushed whole
         self._held = packet
 
     def _release(self) -> None:
@@ -117,6 +123,9 @@ class VideoWriter:
         except (av.FFmpegError, OSError) as error:
             with suppress(av.FFmpegError, OSError):
                 self._release()
+            if self._path == STANDARD_OUTPUT:
+                with writing(self._path):
+                    raise OSError(error.errno, reason(error)) from error
             kept = ""
             with suppress(OSError):
                 os.truncate(self._path, self._complete_size)  # drops a half-written fragment
@@ -135,7 +144,4 @@ def _fitted(picture: Picture, size: Size) -> Picture:
         return picture
     if (width + width % 2, height + height % 2) == size:
         return cv2.copyMakeBorder(picture, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
-    inner = scaled((width, height), min(size[0] / width, size[1] / height))
-    across, down = size[0] - inner[0], size[1] - inner[1]
-    bars = down // 2, down - down // 2, across // 2, across - across // 2
-    return cv2.copyMakeBorder(resized(picture, inner), *bars, cv2.BORDER_CONSTANT)
+    return padded(resized(picture, fit((width, height), size)), size)

@@ -1,4 +1,4 @@
-"""Boxes, ids, trails and the legend. Their sizes follow the size of the picture."""
+"""Boxes, ids, trails, the region and the legend. Their sizes follow the size of the picture."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -6,6 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from ..box import Box
 from ..imaging.arrays import Floats, Picture, read_only, size_of
 from ..result import SalientObject
 from .viewport import Viewport
@@ -39,6 +40,10 @@ def draw_objects(
         if right > 0 and bottom > 0 and left < picture.shape[1] and top < len(picture):
             label = _label(f"#{found.id}  {found.score:.2f}", colour, unit)
             _paste(picture, label, left - thickness // 2, top - len(label))
+
+
+def draw_region(picture: Picture, roi: Box, viewport: Viewport, mirror: bool) -> None:
+    _draw_frame(picture, viewport.box_edges(roi, mirror), _WHITE, max(1, round(_unit(picture))))
 
 
 def draw_legend(picture: Picture, threshold: float) -> None:

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 import cv2
+import numpy as np
 
 from ..errors import PictureError
 from ..imaging.arrays import Bytes, Picture, as_picture, size_of
 from ..result import Result
-from .annotations import draw_legend, draw_objects
-from .style import Style
+from .annotations import draw_legend, draw_objects, draw_region
+from .style import Background, Style
 from .viewport import Viewport
 from .views import PAINTERS, Painter
 
@@ -20,15 +21,22 @@ def render(
     *,
     opacity: float = Style.opacity,
     boxes: bool = Style.boxes,
+    background: Picture | tuple[int, int, int] | None = None,
 ) -> Picture:
     """A new BGR picture of `result` on the `image` it came from.
 
-    `view` is heat, spotlight, blur, map, mask, original, or side, which is twice as wide.
+    `view` is heat, spotlight, blur, map, mask, original, replace, or side, which is twice as wide.
+    `background`, for replace, is a picture or a BGR colour.
     """
     picture = as_picture(image)
     if size_of(picture) != result.size:
         raise PictureError(f"the result is for a {result.size} picture, not {size_of(picture)}")
-    return draw(picture, result, Style(view, opacity, boxes), Viewport.of(result.size))
+    if isinstance(background, tuple | list):
+        background = np.clip([[background]], 0, 255).astype(np.uint8)
+    behind = None if background is None else Background("", as_picture(background))
+    return draw(
+        picture, result, Style(view, opacity, boxes, background=behind), Viewport.of(result.size)
+    )
 
 
 def draw(
@@ -39,12 +47,14 @@ def draw(
     `paint` takes the place of the view's own painter.
     """
     shown = viewport.picture(picture)
-    drawn = (paint or PAINTERS[style.view])(shown, result, viewport, style.opacity)
+    drawn = (paint or PAINTERS[style.view])(shown, result, viewport, style)
     if style.mirror:
         drawn = cv2.flip(drawn, 1)
     if style.boxes:
         if style.has_legend:
             draw_legend(drawn, result.threshold)
+        if result.roi:
+            draw_region(drawn, result.roi, viewport, style.mirror)
         draw_objects(drawn, result.objects, viewport, style.mirror)
     if style.panes == 2:
         return cv2.hconcat([cv2.flip(shown, 1) if style.mirror else shown, drawn])

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
+from typing import Any
 
 from ..errors import SettingError
 from ..settings import suggestion
@@ -15,9 +17,18 @@ VIEWS = {
     "mask": "Mask",
     "side": "Side by side",
     "original": "Original",
+    "replace": "Replace background",
 }
 ASPECTS = ("9:16", "4:5", "1:1", "4:3", "16:9", "21:9")  # on offer in the window
 DEFAULT_ASPECT = ASPECTS[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """What the replace view puts behind the objects."""
+
+    name: str  # a colour or a picture's file, as it was typed
+    picture: Any  # BGR; one pixel for a colour
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,7 @@ class Style:
     opacity: float = 0.6
     boxes: bool = True
     mirror: bool = False
+    background: Background | None = None  # by default a green screen
 
     def __post_init__(self) -> None:
         if self.view not in VIEWS:
@@ -35,6 +47,11 @@ class Style:
             raise SettingError(f"view must be one of {', '.join(VIEWS)}, not {self.view!r}{hint}")
         if not 0 <= self.opacity <= 1:
             raise SettingError(f"opacity must be a number from 0 to 1, not {self.opacity!r}")
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that it may have been read from."""
+        return [Path(self.background.name)] if self.background else []
 
     @property
     def has_legend(self) -> bool:

@@ -1,20 +1,25 @@
 """The views. Most lay a translucent colour over the picture, pixel by pixel."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
-from ..imaging.arrays import Bytes, Floats, Mask, Picture, read_only, size_of
+from ..box import Box
+from ..imaging.arrays import Bytes, Floats, Mask, Picture, Size, read_only, size_of
+from ..imaging.foreground import cut_out
 from ..imaging.resizing import limited, resized, shrunk
 from ..result import Result
 from ..runtime.kernels import kernel
+from .style import Background, Style
 from .viewport import Viewport
 
-# Takes the picture as shown, and the opacity; returns a new picture of the same size.
-Painter = Callable[[Picture, Result, Viewport, float], Picture]
+# Takes the picture as shown; returns a new picture of the same size.
+Painter = Callable[[Picture, Result, Viewport, Style], Picture]
 
 _BLUR_SIDE = 240
+_GREEN_SCREEN = Background("00b140", np.array([[(64, 177, 0)]], np.uint8))
 _LEVELS = np.arange(256, dtype=np.uint8)
 # Inferno, short of its near-white top, which would wash the object out.
 HEAT_COLOURS = cv2.applyColorMap(
@@ -26,25 +31,25 @@ ERROR_COLOURS = np.array(
 )
 
 
-def _heat(shown: Picture, result: Result, viewport: Viewport, opacity: float) -> Picture:
+def _heat(shown: Picture, result: Result, viewport: Viewport, style: Style) -> Picture:
     # The picture loses most of its own colour, so that an orange object cannot pass for heat.
     # Low levels are more transparent, so that the scene stays visible.
-    alpha = np.sqrt(opacity) * np.interp(_LEVELS, (0, 128, 255), (60, 220, 255))
+    alpha = np.sqrt(style.opacity) * np.interp(_LEVELS, (0, 128, 255), (60, 220, 255))
     table, levels = np.column_stack((HEAT_COLOURS, alpha)), _levels(result, viewport)
-    return tinted(shown, levels, table, greyness=opacity)
+    return tinted(shown, levels, table, greyness=style.opacity)
 
 
-def coloured_map(shown: Picture, result: Result, viewport: Viewport, opacity: float) -> Picture:
+def coloured_map(shown: Picture, result: Result, viewport: Viewport, style: Style) -> Picture:
     """The map alone, in the heat colours."""
     return cv2.applyColorMap(_levels(result, viewport), HEAT_COLOURS[:, None])
 
 
-def _spotlight(shown: Picture, result: Result, viewport: Viewport, opacity: float) -> Picture:
-    alpha = np.sqrt(opacity) * np.interp(_LEVELS, (30, 150), (255, 0))
+def _spotlight(shown: Picture, result: Result, viewport: Viewport, style: Style) -> Picture:
+    alpha = np.sqrt(style.opacity) * np.interp(_LEVELS, (30, 150), (255, 0))
     return tinted(shown, _levels(result, viewport), np.column_stack((np.zeros((256, 3)), alpha)))
 
 
-def _blur(shown: Picture, result: Result, viewport: Viewport, opacity: float) -> Picture:
+def _blur(shown: Picture, result: Result, viewport: Viewport, style: Style) -> Picture:
     soft_edge = np.multiply((0.3, 1.7), max(255 * result.threshold, 1))
     table = np.interp(_LEVELS, soft_edge, (255, 0)).astype(np.uint8)
     alpha = cv2.LUT(_levels(result, viewport), table)
@@ -52,23 +57,28 @@ def _blur(shown: Picture, result: Result, viewport: Viewport, opacity: float) ->
     # The objects are left out of the blur, or their colours would make a halo around them.
     weight = cv2.erode(resized(alpha, size), np.ones((3, 3), np.uint8)) + np.float32(0.01)
     weighted = cv2.merge((shrunk(shown, size) * weight[..., None], weight))
-    sums: Floats = cv2.GaussianBlur(weighted, (0, 0), 0.01 + opacity * max(size) / 60)
+    sums: Floats = cv2.GaussianBlur(weighted, (0, 0), 0.01 + style.opacity * max(size) / 60)
     layer = resized(cv2.convertScaleAbs(sums / sums[..., 3:]), size_of(shown))
     cv2.insertChannel(alpha, layer, 3)
     return _covered(shown, layer)
 
 
-def _map(shown: Picture, result: Result, viewport: Viewport, opacity: float) -> Picture:
+def _map(shown: Picture, result: Result, viewport: Viewport, style: Style) -> Picture:
     return cv2.cvtColor(_levels(result, viewport), cv2.COLOR_GRAY2BGR)
 
 
-def _mask(shown: Picture, result: Result, viewport: Viewport, opacity: float) -> Picture:
+def _mask(shown: Picture, result: Result, viewport: Viewport, style: Style) -> Picture:
     levels = viewport.layer(white_on_black(result.mask_at(viewport.layer_size)))
     return cv2.cvtColor(levels, cv2.COLOR_GRAY2BGR)
 
 
-def _original(shown: Picture, result: Result, viewport: Viewport, opacity: float) -> Picture:
+def _original(shown: Picture, result: Result, viewport: Viewport, style: Style) -> Picture:
     return shown.copy()
+
+
+def _replace(shown: Picture, result: Result, viewport: Viewport, style: Style) -> Picture:
+    behind = _covering(style.background or _GREEN_SCREEN, size_of(shown))
+    return _covered(behind, cutout(shown, result, viewport))
 
 
 PAINTERS: dict[str, Painter] = {
@@ -79,7 +89,25 @@ PAINTERS: dict[str, Painter] = {
     "mask": _mask,
     "side": _heat,
     "original": _original,
+    "replace": _replace,
 }
+
+
+def cutout(shown: Picture, result: Result, viewport: Viewport) -> Bytes:
+    """BGRA: the reported objects, and transparency around them."""
+    levels = viewport.layer(result.objects_at(viewport.layer_size))
+    return cut_out(
+        shown, cv2.threshold(levels, round(255 * result.threshold), 255, cv2.THRESH_BINARY)[1]
+    )
+
+
+@lru_cache(maxsize=2)
+def _covering(background: Background, size: Size) -> Picture:
+    """The middle of the background, as much of it as has the shape of `size`."""
+    whole = size_of(background.picture)
+    width, height = Viewport.of(size, limit=whole).size
+    middle = Box((whole[0] - width) // 2, (whole[1] - height) // 2, width, height)
+    return Viewport(whole, middle, size).picture(background.picture)
 
 
 def white_on_black(mask: Mask) -> Bytes:

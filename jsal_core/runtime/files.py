@@ -1,5 +1,6 @@
 """Writing files without ever leaving half of one."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,15 +9,21 @@ from secrets import token_hex
 
 from ..errors import OutputError, reason
 
+STANDARD_OUTPUT = Path("-")
+
 
 @contextmanager
 def writing(path: object) -> Iterator[None]:
-    """Turn the system's errors into one line that names `path`."""
+    """Turn the system's errors into one line that names `path`. A closed pipe stays what it is."""
     try:
         yield
     except BrokenPipeError:
         raise
     except OSError as error:
+        if path == STANDARD_OUTPUT:
+            if error.errno == errno.EINVAL:  # a closed pipe, on Windows
+                raise BrokenPipeError(errno.EPIPE, "Broken pipe") from error
+            path = "standard output"
         raise OutputError(f"{path}: cannot write: {reason(error)}") from error
 
 

@@ -15,4 +15,5 @@ def csv_lines(rows: Iterable[Sequence[object]]) -> str:
 
 def name_cell(name: str) -> str:
     """The same file's name, in a form that a spreadsheet will not run as a formula."""
-    return f"./{name}" if name.lstrip(" ").startswith(_FORMULA_PREFIXES) else name
+    is_formula = name != "-" and name.lstrip(" ").startswith(_FORMULA_PREFIXES)
+    return f"./{name}" if is_formula else name

@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager, suppress
 from itertools import islice
+from time import monotonic
 from typing import TypeVar
 
 from ..errors import Cancelled
@@ -15,6 +16,7 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_GRACE = 0.4  # seconds
 _this_thread = threading.local()
 
 
@@ -36,12 +38,19 @@ def check_stop() -> None:
 
 
 def read_ahead(
-    items: Generator[Item, None, None], depth: int = 2, *, newest_only: bool = False
+    items: Generator[Item, None, None],
+    depth: int = 2,
+    *,
+    newest_only: bool = False,
+    patience: float | None = None,
 ) -> Generator[Item, None, None]:
     """Run `items` on its own thread, up to `depth` items ahead.
 
     With `newest_only` the thread never waits, and the oldest item is dropped. Its error is raised
     here, after the items before it. Closing this generator closes `items` and joins the thread.
+
+    `patience` is for items that may block: after that many seconds without one it raises
+    `TimeoutError`, and on closing it waits only a moment for the thread.
     """
     waiting: deque[Item] = deque(maxlen=depth)
     changed = threading.Condition()
@@ -71,9 +80,13 @@ def read_ahead(
     thread.start()
     try:
         while True:
+            check_stop()
             with changed:
+                began = monotonic()
                 while not changed.wait_for(lambda: waiting or ended.done(), timeout=0.1):
                     check_stop()
+                    if patience and monotonic() - began > patience:
+                        raise TimeoutError
                 if not waiting:
                     return ended.result()
                 item = waiting.popleft()
@@ -83,7 +96,7 @@ def read_ahead(
         stop.set()
         with changed:
             changed.notify_all()
-        thread.join()
+        thread.join(None if patience is None else _GRACE)
 
 
 def parallel_map(

@@ -24,7 +24,7 @@ pytestmark = pytest.mark.usefixtures("here")
 
 def run(source, on_progress=lambda _: None, **options):
     paths = {k: Path(v) if isinstance(v, str) else v for k, v in options.items()}
-    return export(Job(source=source, settings=Settings(method="patch"), **paths), on_progress)
+    return export(Job(sources=[source], settings=Settings(method="patch"), **paths), on_progress)
 
 
 def contents(path):

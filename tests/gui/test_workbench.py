@@ -37,7 +37,8 @@ def test_a_new_users_walk_ends_in_the_same_boxes_as_the_command(ui, clip, here):
     assert a.endswith("Downscale 0.35\nSmoothing 0.9") and b.endswith(
         "Downscale 0.2\nSmoothing 0.5"
     )
-    assert ui.rendered.pixels.shape[0] >= ui.window.canvas.height() - 5
+    canvas = ui.window.canvas
+    assert ui.rendered.pixels[..., 0].size > 0.9 * canvas.width() * canvas.height()
     assert ui.rendered.pixels.shape[1] == 2 * ui.rendered.viewport.size[0]
     ui.menu("Tuning", "Save preset", answer=here / "mine")
     ui.menu("File", "Export", "Boxes", answer=here / "window.csv")

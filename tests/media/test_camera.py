@@ -37,7 +37,7 @@ def test_missing_and_busy(webcam):
 
 
 def test_a_run_ends_at_its_duration(webcam, here):
-    outcome = export(Job(source="camera:0", boxes=Path("a.csv"), end=0.5))
+    outcome = export(Job(sources=["camera:0"], boxes=Path("a.csv"), end=0.5))
     assert not outcome.problems and webcam.handles == 0
     assert 0 <= float(rows(Path("a.csv").read_text())[-1]["time"]) < 0.5
 
@@ -46,7 +46,7 @@ def test_a_run_keeps_what_it_has_when_the_camera_goes(webcam, here):
     def unplug(progress):
         webcam.is_plugged = progress.written < 5
 
-    outcome = export(Job(source="camera:0", overlay=Path("a.mp4")), unplug)
+    outcome = export(Job(sources=["camera:0"], overlay=Path("a.mp4")), unplug)
     assert "unplugged" in outcome.problems[0]
     assert len(list(read_frames("a.mp4"))) == outcome.written >= 5
 
@@ -89,6 +89,6 @@ def test_kernels_are_compiled_before_the_camera_starts(webcam, here, monkeypatch
         return load_kernels(*arguments, **options)
 
     handles = []
-    monkeypatch.setattr("jsal_core.export.runner.load_kernels", watched)
-    assert export(Job(source="camera:0", boxes=Path("a.csv"), end=0.1)).is_complete
+    monkeypatch.setattr("jsal_core.export.source_pass.load_kernels", watched)
+    assert export(Job(sources=["camera:0"], boxes=Path("a.csv"), end=0.1)).is_complete
     assert handles == [0]

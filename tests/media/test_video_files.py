@@ -206,9 +206,8 @@ def test_a_playlist_opens_no_connection(tmp_path):
         address = f"http://127.0.0.1:{server.getsockname()[1]}/a.ts"
         playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{address}\n#EXT-X-ENDLIST\n"
         (tmp_path / "a.m3u8").write_text(playlist)
-        for source in (tmp_path / "a.m3u8", address):
-            with pytest.raises(JsalError):
-                read_frames(source)
+        with pytest.raises(JsalError):
+            read_frames(tmp_path / "a.m3u8")
         with pytest.raises(BlockingIOError):
             server.accept()
 

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from jsal_core import Settings
 from jsal_core.imaging import matting
 from jsal_core.imaging.colour import to_hsv, to_lab
+from jsal_core.imaging.foreground import cut_out
 from jsal_core.imaging.resizing import shrunk
 from jsal_core.imaging.smoother import Smoother
 from jsal_core.media import wide_colour
@@ -252,3 +253,15 @@ def test_an_unwritable_folder_is_tried_once(tmp_path, monkeypatch):
     monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     monkeypatch.setattr("platformdirs.user_cache_path", lambda *_: tmp_path)
     assert kernels._cache_folder.__wrapped__() is None and len(tries) == 2
+
+
+@given(st.integers(1, 60), st.integers(1, 60), seeds)
+def test_a_cut_out_of_two_flat_colours_has_only_the_objects(width, height, seed):
+    random = np.random.default_rng(seed)
+    mask = np.zeros((height + 12, width + 12), np.uint8)
+    x, y = random.integers(2, 11, 2)
+    mask[y : y + height, x : x + width] = 255
+    ours, theirs = random.integers(0, 40, 3), random.integers(215, 256, 3)
+    bgra = cut_out(np.where(mask[..., None], ours, theirs).astype(np.uint8), mask)
+    assert bgra[mask == 0, 3].max() < 10 and bgra[mask > 0, 3].min() > 20
+    assert np.abs(bgra[mask > 0, :3] - ours).max() <= 2

@@ -56,3 +56,12 @@ def test_cancelling_reaches_work_that_is_under_way():
     cancel = threading.Event()
     with pytest.raises(Cancelled), stopping_on(cancel):
         list(parallel_map(endless, range(9)))
+
+
+def test_reading_ahead_can_be_stopped_though_it_never_has_to_wait():
+    stop, taken = threading.Event(), []
+    with pytest.raises(Cancelled), stopping_on(stop):
+        for item in read_ahead(number for number in range(100)):
+            taken.append(item)
+            stop.set()
+    assert taken == [0]

@@ -73,7 +73,7 @@ def test_a_mover_and_a_still_object_that_touch_are_two_regions():
     parts = segment(blob(10, 50), Settings(), movers=blob(10, 20))
     mover, still = parts.regions
     assert mover.has_moved and not still.has_moved and mover.mass < still.mass
-    masks = [parts.mask(found.labels, (64, 64)) for found in (mover, still)]
+    masks = [parts.levels(found.labels, (64, 64)) > parts.level for found in (mover, still)]
     assert np.array_equal(masks[0], blob(10, 20) > parts.level) and not (masks[0] & masks[1]).any()
 
 

@@ -1,0 +1,33 @@
+"""A YOLO data set's labels and its description."""
+
+from pathlib import Path
+
+from ..runtime.files import write_atomically
+from .records import Analysed, FrameRecord
+
+_DESCRIPTION = b"train: images\nval: images\nnc: 1\nnames: [object]\n"
+
+
+def labels(analysed: Analysed) -> bytes:
+    """A line an object: class 0, then its centre and its size as fractions of the picture."""
+    across, down = analysed.result.size
+    lines = (
+        f"0 {(x + w / 2) / across:.6f} {(y + h / 2) / down:.6f} {w / across:.6f} {h / down:.6f}\n"
+        for x, y, w, h in (found.box for found in analysed.result.objects)
+    )
+    return "".join(lines).encode()
+
+
+class Description:
+    """data.yaml, which is written with the first frame."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._is_written = path, False
+
+    def write(self, record: FrameRecord) -> None:
+        if not self._is_written:
+            write_atomically(self._path, _DESCRIPTION)
+            self._is_written = True
+
+    def close(self) -> None:
+        pass
