@@ -1,39 +1,112 @@
 """Whole commands against their lower bounds."""
 
+import shutil
+import sys
+from time import perf_counter
+
+import psutil
+
 from measuring import JSAL, LOWER_BOUNDS, alternating, heading, peak_megabytes, program, row
 
-HD = 1920, 1080
+HD, SD = (1920, 1080), (854, 480)
+_PLAIN_LOOP = """
+import sys
+sys.modules.update(scipy=None, cffi=None)  # as the command does
+from jsal_core import Locator, read_frames
+locator = Locator()
+for frame in read_frames(sys.argv[1]):
+    locator.update(frame.image, frame.time)
+"""
+_ONE_THREAD = f"import cv2; cv2.setNumThreads(1){_PLAIN_LOOP}"
+_UPDATE_ALL = """
+import sys
+sys.modules.update(scipy=None, cffi=None)  # as the command does
+from jsal_core import Locator, read_frames
+for _ in Locator().update_all(read_frames(sys.argv[1])):
+    pass
+"""
 
 
 def measure(inputs):
-    out, video = inputs.folder, inputs.video(HD, 32)
-    heading("`jsal run`", "Input", "Seconds", "Lower bound", "Ratio")
+    out = inputs.folder
 
     def run(source, option, target, *more):
         return [*JSAL, "run", source, option, out / target, "--overwrite", *more]
 
-    def compare(title, name, ours, lower_bound, rounds=3):
-        took, least = alternating([program(*ours), program(*LOWER_BOUNDS, *lower_bound)], rounds)
-        row(title, name, f"{took:.1f}", f"{lower_bound[0]}, {least:.1f} s", f"{took / least:.2f}×")
-
     for method in ("fusion", "patch"):  # so that no kernel is compiled on the clock
-        program(*run(inputs.video((854, 480), 4), "--overlay", "o.mp4", "--method", method))()
+        options = "--view=replace", "--method", method
+        program(*run(inputs.video(SD, 4), "--overlay", "o.mp4", *options))()
+    for table in (_against_lower_bounds, _on_two_cores, _other_outputs, _memory):
+        table(inputs, run)
 
-    for options in ("", "--preset=fast", "--method=patch"):
-        ours = run(video, "--boxes", "b.csv", *options.split())
-        compare(f"`{f'--boxes {options}'.strip()}`", "1080p, 32 s", ours, ["decode", video])
-    small = inputs.video((854, 480), 32)
-    compare("`--boxes`", "480p, 32 s", run(small, "--boxes", "b.csv"), ["decode", small])
-    for options in ("--overlay", "--overlay --view=blur", "--crop"):
-        output, *more = options.split()
-        ours, transcode = run(video, output, "o.mp4", *more), ["transcode", video, out / "t.mp4"]
-        compare(f"`{options}`", "1080p, 32 s", ours, transcode, 1)
+
+def _against_lower_bounds(inputs, run):
+    heading("`jsal run`", "Input", "Seconds", "Lower bound", "Ratio")
+
+    def compare(name, bound, rounds, *commands):
+        works = [program(*LOWER_BOUNDS, *bound), *(program(*words) for _, words in commands)]
+        least, *times = alternating(works, rounds)
+        for (title, _), took in zip(commands, times, strict=True):
+            figures = f"{took:.1f}", f"{bound[0]}, {least:.1f} s", f"{took / least:.2f}×"
+            row(f"`{title}`", name, *figures)
+
+    def each(source, target, *titles):
+        return [(t, run(source, t.split()[0], target, *t.split()[1:])) for t in titles]
+
+    video, methods = (
+        inputs.looped(90),
+        ("--boxes", "--boxes --preset=fast", "--boxes --method=patch"),
+    )
+    compare("the clip, 90 s", ["decode", video], 2, *each(video, "b.csv", *methods))
+    video, views = inputs.looped(20), (f"--overlay --view={view}" for view in ("blur", "replace"))
+    phone = "--overlay --view=blur --reframe --size=1080x1920"
+    commands = each(video, "o.mp4", "--overlay", *views, phone, "--crop")
+    compare("the clip, 20 s", ["transcode", video, inputs.folder / "t.mp4"], 1, *commands)
     folder = inputs.pictures(5000)
-    for method in ("fusion", "patch"):
-        ours = run(folder, "--boxes", "b.csv", "--method", method)
-        compare(f"`--boxes --method={method}`", "5,000 pictures", ours, ["imread", folder], 1)
+    compare("5,000 pictures", ["imread", folder], 1, *each(folder, "b.csv", *methods[::2]))
 
+
+def _on_two_cores(inputs, run):
+    heading("480p, 80 s", "Seconds", "Cores busy", "Times as fast as the plain loop")
+    video = inputs.video(SD, 80)
+    works = {
+        "A plain `Locator.update` loop": program(sys.executable, "-c", _PLAIN_LOOP, video),
+        "The same, with OpenCV on one thread": program(sys.executable, "-c", _ONE_THREAD, video),
+        "`Locator.update_all`": program(sys.executable, "-c", _UPDATE_ALL, video),
+        "`--boxes`": program(*run(video, "--boxes", "b.csv")),
+        "`--boxes`, as twenty videos": program(*run(inputs.videos(SD, 4, 20), "--boxes", "b.csv")),
+    }
+    loads = {title: [] for title in works}
+
+    def watched(title):
+        before, began = sum(psutil.Process().cpu_times()[2:4]), perf_counter()
+        works[title]()
+        loads[title].append(
+            (sum(psutil.Process().cpu_times()[2:4]) - before) / (perf_counter() - began)
+        )
+
+    times = alternating([lambda title=title: watched(title) for title in works], 3)
+    for title, took in zip(works, times, strict=True):
+        row(title, f"{took:.1f}", f"{sorted(loads[title])[1]:.2f}", f"{times[0] / took:.2f}×")
+
+
+def _other_outputs(inputs, run):
+    heading("Against `--boxes`", "480p, 20 s", "1080p, 8 s")
+    targets = {"--boxes": "b.csv", "--events": "e.csv", "--mot": "m.txt", "--coco": "c.json"}
+    targets |= {"--maps": "frames", "--cutouts": "frames", "--yolo": "frames"}
+    columns = []
+    for video in (inputs.video(SD, 20), inputs.video(HD, 8)):
+        times = []
+        for option, target in targets.items():
+            times += alternating([program(*run(video, option, target))], 1)
+            shutil.rmtree(inputs.folder / "frames", ignore_errors=True)
+        columns.append([f"{took / times[0]:.2f}×" for took in times])
+    for option, *cells in list(zip(targets, *columns, strict=True))[1:]:
+        row(f"`{option}`", *cells)
+
+
+def _memory(inputs, run):
     heading("Peak memory, 1080p", "4 s", "40 s")
-    for output in (("--boxes", "b.csv"), ("--overlay", "o.mp4")):
+    for output in (("--boxes", "b.csv"), ("--coco", "c.json"), ("--overlay", "o.mp4")):
         peaks = (peak_megabytes(*run(inputs.video(HD, seconds), *output)) for seconds in (4, 40))
         row(f"`{output[0]}`", *(f"{peak:.0f} MB" for peak in peaks))

@@ -2,6 +2,7 @@
 
 import shutil
 from itertools import cycle, islice
+from math import ceil
 from pathlib import Path
 
 import av
@@ -9,6 +10,7 @@ import cv2
 import numpy as np
 
 from jsal_core import read_frames
+from jsal_core.media.sources import open_source
 
 RATE = 25
 _LAP = 100  # frames that are encoded; a longer video repeats their packets
@@ -41,16 +43,39 @@ class Inputs:
         """H.264 at x264's defaults."""
         lap = self.folder / "lap-{}x{}.mp4".format(*size)
         if not lap.exists():
-            with av.open(lap, "w") as file:
-                stream = file.add_stream("libx264", RATE, width=size[0], height=size[1])
-                stream.codec_context.thread_type = "FRAME"
-                for picture in self.frames(size, _LAP):
-                    file.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
-                file.mux(stream.encode())
+            self._encode(lap, size, {})
         path = lap.with_stem(f"{lap.stem}-{seconds}s")
         if not path.exists():
-            _repeat(lap, path, seconds)
+            _repeat(lap, path, ceil(seconds * RATE / _LAP))
         return path
+
+    def videos(self, size, seconds, count):
+        folder = self.folder / "videos-{}x{}-{}s".format(*size, seconds)
+        folder.mkdir(exist_ok=True)
+        for index in range(count):
+            shutil.copyfile(self.video(size, seconds), folder / f"{index}.mp4")
+        return folder
+
+    def looped(self, seconds):
+        """The clip itself, repeated without encoding it again."""
+        path = self.folder / f"looped-{seconds}s.mp4"
+        if not path.exists():
+            clip = open_source(self._clip)
+            _repeat(clip.files[0], path, ceil(seconds / clip.duration))
+        return path
+
+    def camera_video(self, size):
+        """As network cameras encode: a key frame every two seconds, and no B-frames."""
+        self._encode(self.folder / "camera.mp4", size, {"g": str(2 * RATE), "bf": "0"})
+        return self.folder / "camera.mp4"
+
+    def _encode(self, path, size, options):
+        with av.open(path, "w") as file:
+            stream = file.add_stream("libx264", RATE, options, width=size[0], height=size[1])
+            stream.codec_context.thread_type = "FRAME"
+            for picture in self.frames(size, _LAP):
+                file.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
+            file.mux(stream.encode())
 
     def pictures(self, count):
         folder = self.folder / f"pictures-{count}"
@@ -69,10 +94,10 @@ class Inputs:
         return folder
 
 
-def _repeat(lap, path, seconds):
+def _repeat(lap, path, laps):
     with av.open(path, "w") as file:
         stream, shift = None, 0
-        while stream is None or shift * stream.time_base < seconds:
+        for _ in range(laps):
             with av.open(lap) as original:
                 source = original.streams.video[0]
                 stream = stream or file.add_stream_from_template(source)

@@ -6,6 +6,7 @@ import sys
 from statistics import median, quantiles
 from time import perf_counter, process_time
 
+from jsal_core import Settings
 from jsal_core.rendering.style import VIEWS
 from measuring import alternating, heading, program, row
 from qt_helpers import open_window, wait
@@ -25,8 +26,13 @@ def start_and_watch(start=launch._start_qt):
 launch._start_qt = start_and_watch
 cli.main()
 """
-_DRAGGED = {"fusion": "scales", "patch": "eigen_fraction", "pixel": "boundary"}
-_IMPORTS = "import os, cv2, av, numba, PySide6.QtWidgets, pyqtgraph; os._exit(0)"
+_DRAGGED = {"fusion": "threshold", "patch": "eigen_fraction", "pixel": "boundary"}
+_IMPORTS = """
+import os, sys
+sys.modules.update(scipy=None, cffi=None)  # as the command does
+import cv2, av, numba, PySide6.QtWidgets, pyqtgraph
+os._exit(0)
+"""
 
 
 def measure(inputs, seconds=12):
@@ -38,10 +44,10 @@ def measure(inputs, seconds=12):
         ("patch", "heat"),
         ("pixel", "heat"),
     ]:
-        session.tune(method=method)
+        session.change(settings=Settings(method=method))
         session.restyle(view=view)
-        _play(window, f"1080p, {method}, {view}", hd, seconds)
-    session.tune(method="fusion")
+        _play(window, f"1080p, {method}, {view}", hd, seconds, _DRAGGED[method])
+    session.change(settings=Settings())
     _play(window, "4K", inputs.video((3840, 2160), 4), seconds)
     window.capture.start_recording(inputs.folder / "take.mp4")
     _play(window, "1080p, recording", hd, seconds)
@@ -50,18 +56,30 @@ def measure(inputs, seconds=12):
         window.panels.docks[title].show()
     _play(window, "720p, stages and A/B", inputs.video((1280, 720), 4), seconds)
     window.panels.reset_layout()
+    window.panels.docks["Events"].show()
+    _play(window, "1080p, scanning for events", inputs.video((1920, 1080), 400), seconds, None)
+    window.panels.reset_layout()
+    _play(window, "1080p, fusion, previewing pixel", hd, seconds, "boundary")
 
     heading("The window", "Measured")
     _open(session, inputs.video((1920, 1080), 32))
     session.play(False)
     wait(0.5)
-    delays = [_delay(session, lambda n=n: session.tune(downscale=n / 100)) for n in range(11, 41)]
+    slider = window.panels.settings.rows["downscale"].slider
+    delays = [_delay(session, lambda n=n: slider.setValue(n)) for n in range(11, 41)]
     row(
         "Slider to a paused 1080p frame, median / worst",
         f"{median(delays):.0f} / {max(delays):.0f} ms",
     )
     delays = [_delay(session, lambda n=n: session.seek(n), n) for n in range(37, 800, 71)]
     row("Seek to its 1080p frame, median / worst", f"{median(delays):.0f} / {max(delays):.0f} ms")
+    back = range(session.rendered.frame.index - 1, 0, -1)[:60]
+    delays = sorted(_delay(session, lambda: session.step(-1), index, 0.25) for index in back)
+    quick = f"{sum(delay < 50 for delay in delays)} of {len(delays)} under 50 ms"
+    row(
+        "Step back at 1080p, median / worst",
+        f"{median(delays):.0f} / {max(delays):.0f} ms; {quick}",
+    )
     wait(2)
     row("Paused", _processor_use())
     window.close()
@@ -83,11 +101,11 @@ def _open(session, video):
     wait(120, lambda: session.rendered and session.rendered.frame.index > 20)
 
 
-def _play(window, title, video, seconds):
+def _play(window, title, video, seconds, dragged="smoothing"):
+    """`dragged` names the slider that is moved meanwhile."""
     session, latencies = window.session, []
     _open(session, video)
-    name = _DRAGGED[session.request.settings.method]
-    slider, dropped = window.panels.settings.rows[name].slider, session.dropped
+    dropped = session.dropped
     dropped.clear()
 
     def note():
@@ -95,18 +113,19 @@ def _play(window, title, video, seconds):
             latencies.append(1000 * (perf_counter() - session.rendered.due))
 
     def drag():
+        slider = window.panels.settings.rows[dragged].slider
         slider.setValue(round(slider.maximum() * (0.55 + 0.4 * math.sin(3 * perf_counter()))))
 
     session.frame_ready.connect(note)
-    wait(seconds, drag, every=1 / 60)
+    wait(seconds, drag if dragged else lambda: False, every=1 / 60)
     session.frame_ready.disconnect(note)
     lost = dropped.total()
     figures = median(latencies), quantiles(latencies, n=20)[-1], 1000 / session.source.rate
     row(title, f"{lost / (lost + len(latencies)):.2%}", *(f"{ms:.1f} ms" for ms in figures))
 
 
-def _delay(session, act, index=None):
-    wait(0.4)
+def _delay(session, act, index=None, pause=0.4):
+    wait(pause)
     before, began = session.rendered, perf_counter()
     act()
     wait(

@@ -14,7 +14,9 @@ import psutil
 
 from inputs import Inputs
 from jsal_app.cli.process import tune_process
-from jsal_core import Settings
+from jsal_app.gui.theme import THEMES
+from jsal_app.playback.player import Span
+from jsal_core import Box, Settings
 from jsal_core.rendering.style import ASPECTS, VIEWS, parse_aspect
 from jsal_core.settings import METHODS
 from qt_helpers import open_window, wait
@@ -30,7 +32,7 @@ def actions(window, rng, sources, folder):
     def slide():
         # The longest side is left alone: at its top it makes a frame slow, as it is meant to.
         slider = rng.choice(
-            [r for n, r in window.panels.settings.rows.items() if n != "max_side"]
+            [r for n, r in window.panels.settings.rows.items() if n not in ("max_side", "seed")]
         ).slider
         slider.setValue(rng.randint(slider.minimum(), slider.maximum()))
 
@@ -52,6 +54,10 @@ def actions(window, rng, sources, folder):
         lambda: session.play(rng.random() < 0.8),
         lambda: session.open(rng.choice(sources)),
         session.follow_next,
+        lambda: rng.choice((session.mark_in, session.mark_out, lambda: session.set_span(Span())))(),
+        lambda: session.change(roi=rng.choice([None, Box(*rng.sample(range(1, 280), 4))])),
+        lambda: window.panels.events.jump(rng.choice((-1, 1))),
+        lambda: window.theme.choose(rng.choice(THEMES)),
         lambda: window.resize(rng.randint(700, 1280), rng.randint(500, 720)),
         lambda: window.canvas.zoom_by(rng.choice((0.3, 2))),
         lambda: rng.choice(list(window.panels.docks.values())).toggleViewAction().trigger(),
