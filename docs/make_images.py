@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from jsal_core import Box, Locator, Reframer, read_frames, render
+from jsal_core import Locator, Reframer, read_frames, render
 from jsal_core.rendering.style import VIEWS, parse_aspect
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
@@ -32,35 +32,56 @@ def views_and_crops():
         if frame.index % 60 == 20:
             crops.append(frame.image // 3)
             crops[-1][:, x : x + width] = frame.image[:, x : x + width]
-    save_sheet("views.jpg", [render(frame.image, result, v) for v in VIEWS if v != "side"], 3)
+    save_sheet(
+        "views.jpg",
+        [render(frame.image, result, v) for v in VIEWS if v not in ("side", "original")],
+        3,
+    )
     save_sheet("reframe.jpg", crops, 3)
 
 
-def screenshots():
-    with TemporaryDirectory() as folder:
-        window = open_window(folder)
-        session = window.session
-        window.resize(1280, 720)
-        session.open("demo")
-        wait(120, lambda: session.rendered and session.rendered.frame.index > 350)
-        wait(20, lambda: 100 < session.rendered.frame.index < 200)
-        window.grab().save(str(IMAGES / "window.png"))
-        session.play(False)
-        for title in ("Stages", "Compare", "Truth"):
-            window.panels.docks[title].show()
-        wait(0.5)
-        blue, _, red = cv2.split(session.rendered.frame.image.astype(int))
-        window.canvas.box_drawn.emit(Box(*cv2.boundingRect(np.uint8(red - blue > 90))))
-        session.tune(method="pixel")
-        window.panels.truth.errors.setChecked(False)
-        window.panels.truth.sweep.start()
-        wait(120, lambda: window.panels.truth.sweep.results)
-        wait(1)
-        window.grab().save(str(IMAGES / "workbench.png"))
-        window.close()
+def write_masks(folder):
+    """A few frames of the clip, with fusion's masks standing in for true ones."""
+    for name in ("frames", "masks"):
+        (folder / name).mkdir()
+    for frame in islice(read_frames("demo"), 0, None, 24):
+        cv2.imwrite(str(folder / f"frames/{frame.index:03d}.jpg"), frame.image)
+        mask = Locator().update(frame.image).mask
+        cv2.imwrite(str(folder / f"masks/{frame.index:03d}.png"), mask * np.uint8(255))
+
+
+def screenshots(folder):
+    window = open_window(folder)
+    session, panels = window.session, window.panels
+
+    def save(name, theme):
+        window.theme.choose(theme)
+        wait(1.5)
+        window.grab().save(str(IMAGES / name))
+
+    window.resize(1280, 720)
+    session.open("demo")
+    wait(120, lambda: session.rendered and session.rendered.frame.index > 450)
+    wait(20, lambda: 60 < session.rendered.frame.index < 100)
+    window.grab().save(str(IMAGES / "window.png"))
+    session.seek(330)
+    panels.use("Compare", lambda: session.choose_method("pixel"))
+    save("compare.png", "dark")
+    panels.reset_layout()
+    write_masks(folder)
+    session.choose_method("patch")
+    session.open(folder / "frames")
+    panels.use("Truth", lambda: panels.truth.open_masks(folder / "masks"))
+    wait(60, lambda: panels.truth.whole_set.scores)
+    panels.truth.start_sweep()
+    wait(60, lambda: panels.truth.sweep.results)
+    session.seek(13)
+    save("truth.png", "light")
+    window.close()
 
 
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
     views_and_crops()
-    screenshots()
+    with TemporaryDirectory() as temporary:
+        screenshots(Path(temporary))

@@ -37,6 +37,7 @@ def readers_files(here, clip):
     write_pictures(Path("photos"), suffix=".jpg")
     for name, count in (("masks", 4), ("their-maps", 4), ("video-masks/clip", 50)):
         write_pictures(Path(name), count, disc_mask)
+    Path("found.csv").write_text(next(b.values[0] for b in blocks("text") if b.id == "formats-0"))
     Path("mine.toml").write_text(blocks("toml")[0].values[0])
 
 
