@@ -25,6 +25,7 @@ from jsal_core.settings import Settings
 from ..playback.file_player import FilePlayer
 from ..playback.following import Sighting
 from ..playback.live_player import LivePlayer
+from ..playback.memory import release_freed_memory
 from ..playback.pipeline import Pipeline
 from ..playback.player import Player, Span
 from ..playback.rendered_frame import RenderedFrame
@@ -189,7 +190,7 @@ class Session(QObject):
         player, self._player, self._pipeline = self._player, None, None
         if player:
             player.stop()
-            self._in_background("closing", player.close)
+            self._in_background("closing", partial(_close, player))
 
     def _in_background(self, name: str, work: Callable[[], None]) -> None:
         self._threads = [thread for thread in self._threads if thread.is_alive()]
@@ -337,3 +338,8 @@ class Session(QObject):
         if (self.is_playing, self.frame_count) != self._state:
             self._state = self.is_playing, self.frame_count
             self.state_changed.emit()
+
+
+def _close(player: Player) -> None:
+    player.close()
+    release_freed_memory()

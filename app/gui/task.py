@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from jsal_core.errors import Cancelled, JsalError, reason
 from jsal_core.runtime.threads import stopping_on
 
+from ..playback.memory import release_freed_memory
 from .session import Session
 from .widgets import icon_button, row, with_role
 
@@ -59,8 +60,11 @@ class TaskBar(QWidget):
             try:
                 with stopping_on(cancel):
                     outcome.set_result(work(report))
+            except Cancelled:
+                outcome.set_exception(Cancelled())  # the raised one's traceback holds frames
             except BaseException as error:
                 outcome.set_exception(error)
+            release_freed_memory()
 
         self._outcome, self._on_done = outcome, on_done
         self._cancel, self._progress = cancel, progress
