@@ -1,5 +1,6 @@
 """Settings of the whole process, which the library must not make for its callers."""
 
+import atexit
 import ctypes
 import gc
 import os
@@ -27,8 +28,9 @@ def tune_process() -> None:
 
 
 def tune_for_batches() -> None:
-    # Collecting cycles while the libraries load takes 0.2 s, and frames are in no cycles.
+    # Collecting cycles takes 0.2 s as the libraries load and again on exit. Frames are in none.
     gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     # Decoders and workers already fill every core, so OpenCV's own threads would only spin.
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
 
