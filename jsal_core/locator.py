@@ -16,11 +16,10 @@ from .imaging.arrays import Picture, as_picture
 from .result import Result
 from .runtime.threads import CORES, parallel_map, read_ahead
 from .settings import Settings
-from .steps import Estimate, History, Prepared, estimate, estimate_all, finish, prepare
+from .steps import Backlog, Estimate, History, estimate, finish, prepare
 
 _DEFAULT_INTERVAL = 1 / 30  # seconds
-# The most frames, and bytes of them, in each of the two queues of `update_all`.
-_QUEUE_FRAMES, _QUEUE_BYTES = 14, 32_000_000
+_QUEUE_FRAMES, _QUEUE_BYTES = 24, 64_000_000  # the most that `update_all` reads ahead
 
 
 class Timed(Protocol):
@@ -94,16 +93,15 @@ class Locator:
         if (first := next(unread, None)) is None:
             return
         depth = min(max(_QUEUE_BYTES // as_picture(first.image).nbytes, 2), _QUEUE_FRAMES)
-        unread, settings, ready = chain([first], unread), self.settings, 0
+        unread, settings = chain([first], unread), self.settings
+        backlog = Backlog(self._history, self.keep_stages)
 
-        def prepared() -> Generator[tuple[AnyFrame, Prepared], None, None]:
-            nonlocal ready
+        def prepared() -> Generator[AnyFrame, None, None]:
             try:
                 for frame in unread:
                     picture, time = as_picture(frame.image), frame_time(frame.time, None)
-                    features = prepare(picture, time, settings, self.roi)
-                    ready += 1
-                    yield frame, features
+                    backlog.add(prepare(picture, time, settings, self.roi))
+                    yield frame
             except Exception as error:  # raised only once the frames before it are done
                 failures.append(error)
 
@@ -112,9 +110,10 @@ class Locator:
             return item
 
         with ExitStack() as stack:
-            read = stack.enter_context(closing(read_ahead(prepared(), depth)))
-            estimates = estimate_all(read, lambda: ready, self._history, self.keep_stages, depth)
-            stack.enter_context(closing(estimates))
+            # The reader helps only when it is ahead, so neither thread waits long for the other.
+            read = read_ahead(prepared(), depth, when_full=backlog.anticipate)
+            estimates = ((frame, backlog.estimate_next()) for frame in read)
+            stack.enter_context(closing(read))
             if CORES > 2:  # on two, more threads only wait for the GIL
                 estimates = stack.enter_context(closing(read_ahead(estimates, 2)))
                 estimates = stack.enter_context(closing(parallel_map(segmented, estimates, 2)))

@@ -1,11 +1,9 @@
 """A frame's analysis in three steps. Only the middle one must wait for the frame before."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,14 +14,14 @@ from .methods import METHODS_BY_NAME
 from .methods.stages import Stages, record
 from .result import Result, SalientObject
 from .runtime.lazy import Lazy
-from .runtime.threads import CORES, Item
 from .settings import PARAMETERS, Settings
 from .tracking.cuts import FrameSignature
 from .tracking.regions import Segmentation, segment
 from .tracking.tracker import Tracks
 
 _LONGEST_FLASH = 0.5  # seconds; a shot that returns within this time was only interrupted
-_HELPERS = min(max(CORES // 2, 1), 3)  # threads that work on later frames
+_IMMINENT = 2  # frames whose work is not anticipated, since the estimate would only wait for it
+_MOST_ANTICIPATED = 3  # pieces of work; one surprise in the video wastes them all
 
 
 class Prepared(NamedTuple):
@@ -101,35 +99,34 @@ def finish(estimated: Estimate, followed: int | None) -> Result:
     return Result(size, objects, estimated.starts_shot, segmentation, labels, stages or {}, roi)
 
 
-def estimate_all(
-    frames: Iterable[tuple[Item, Prepared]],
-    ready: Callable[[], int],
-    past: History | None,
-    keep_stages: bool,
-    depth: int,
-) -> Generator[tuple[Item, Estimate], None, None]:
-    """`estimate` for each frame, while other threads start on what the next `depth` will need.
+class Backlog:
+    """The frames that one thread has prepared and another has yet to estimate."""
 
-    `ready` counts the frames that exist so far. No result waits for a later frame.
-    """
-    unread, done = iter(frames), 0
-    waiting = deque(islice(unread, 1))
-    started: deque[Callable[[], Any]] = deque(maxlen=depth)
-    with ThreadPoolExecutor(_HELPERS, "jsal-anticipate") as pool:
-        while waiting:
-            item, frame = waiting.popleft()
-            estimated = estimate(frame, past, keep_stages)
-            past, anticipate = estimated.history, METHODS_BY_NAME[frame.settings.method].anticipate
-            if anticipate:
-                later = ((other.features, other.time - frame.time) for _, other in waiting)
-                for work in islice(anticipate(past.method_state, later), _HELPERS + 1):
-                    if work not in started:
-                        started.append(work)
-                        pool.submit(work)
-            yield item, estimated
-            done += 1
-            wanted = max(min(depth, ready() - done), 1) if anticipate else 1
-            waiting.extend(islice(unread, max(wanted - len(waiting), 0)))
+    def __init__(self, past: History | None, keep_stages: bool) -> None:
+        self._frames: deque[Prepared] = deque()
+        self._past, self._keep_stages = past, keep_stages
+
+    def add(self, frame: Prepared) -> None:
+        self._frames.append(frame)
+
+    def estimate_next(self) -> Estimate:
+        estimated = estimate(self._frames[0], self._past, self._keep_stages)
+        self._past = estimated.history
+        self._frames.popleft()  # last, since `anticipate` must see every frame after `_past`
+        return estimated
+
+    def anticipate(self) -> bool:
+        """Do one slow piece of a later frame's work. False if none is likely to be needed."""
+        frames, past = self._frames.copy(), self._past
+        if past is None or not frames:
+            return False
+        later = ((frame.features, frame.time - past.time) for frame in frames)
+        due = METHODS_BY_NAME[frames[0].settings.method].anticipate(past.method_state, later)
+        for work in islice(filter(None, islice(due, _IMMINENT, None)), _MOST_ANTICIPATED):
+            if not work.is_computed:
+                work()
+                return True
+        return False
 
 
 def _tracks(

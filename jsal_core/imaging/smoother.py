@@ -16,7 +16,7 @@ _ROUND_WEIGHTS = tuple(1.5 * 4 ** (3 - t) / 63 for t in (1, 2, 3))
 class Smoother:
     """Spreads values over a guide picture, but not across its edges.
 
-    The edge weights are computed once, so keep one for as many maps as weight the guide.
+    The edge weights are computed once, so keep one for as many maps as share the guide.
     """
 
     def __init__(self, guide: Picture, edge_scale: float = EDGE_SCALE) -> None:

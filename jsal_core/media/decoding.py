@@ -19,6 +19,7 @@ from .truncation import is_truncated
 from .wide_colour import ColourTags
 
 _MOST_THREADS = 16
+_SMALL = 600_000  # pixels
 _RTSP_PATIENCE = 5.0  # seconds
 _QUICK_START = {"analyzeduration": "200000", "fpsprobesize": "0"}
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own ones ignore alpha
@@ -115,8 +116,9 @@ class Decoder:
                 av.VideoCodecContext, av.CodecContext.create(_ALPHA_DECODERS[codec.name], "r")
             )
         self.codec.thread_type = "AUTO"
-        # More than FFmpeg's own choice, which leaves cores idle while our threads hold the GIL.
-        self.codec.thread_count = min(CORES + 3, _MOST_THREADS)
+        # Spare threads fill the cores while ours hold the GIL. On small frames they only compete.
+        spare = 0 if codec.width * codec.height <= _SMALL else 3
+        self.codec.thread_count = min(CORES + spare, _MOST_THREADS)
         self.time_base = Fraction(str(self.stream.time_base))
         # AVI stores no presentation times, and FFmpeg cannot work them out for these B-frames.
         self.lacks_stamps = name == "avi" and codec.name in {"h264", "hevc"} and codec.has_b_frames

@@ -1,6 +1,6 @@
 """What every method takes and gives."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from ..imaging.arrays import Bytes, Picture, Size
@@ -29,6 +29,8 @@ class Method(NamedTuple):
     # seconds since then; to the map and the next state. A method never changes a state, and
     # ignores another's.
     advance: Callable[[Any, Settings, Any, float, Stages | None], tuple[Lazy[SaliencyMap], Any]]
-    # A state, and later frames' features with their seconds since it; to slow parts of those
-    # features that will probably be needed. It affects only the speed.
-    anticipate: Callable[[Any, Iterable[tuple[Any, float]]], Iterator[Lazy[Any]]] | None = None
+    # A state, and later frames' features with their seconds since it; to each frame's slow part
+    # if that will probably be needed, or else None. It affects only the speed.
+    anticipate: Callable[[Any, Iterable[tuple[Any, float]]], Iterable[Lazy[Any] | None]] = (
+        lambda state, later: ()
+    )

@@ -21,6 +21,10 @@ class Lazy(Generic[Value]):
                 self._value, self._compute = self._compute(), None
         return self._value
 
+    @property
+    def is_computed(self) -> bool:
+        return self._compute is None
+
     def __reduce__(self) -> tuple[object, ...]:
         """Pickled and copied as its value, since a lock cannot be."""
         return Lazy, (partial(_same, self()),)

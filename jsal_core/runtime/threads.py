@@ -43,6 +43,7 @@ def read_ahead(
     *,
     newest_only: bool = False,
     patience: float | None = None,
+    when_full: Callable[[], bool] = lambda: False,
 ) -> Generator[Item, None, None]:
     """Run `items` on its own thread, up to `depth` items ahead.
 
@@ -51,6 +52,8 @@ def read_ahead(
 
     `patience` is for items that may block: after that many seconds without one it raises
     `TimeoutError`, and on closing it waits only a moment for the thread.
+
+    Before the thread waits for room it calls `when_full`, again and again while that returns True.
     """
     waiting: deque[Item] = deque(maxlen=depth)
     changed = threading.Condition()
@@ -62,6 +65,8 @@ def read_ahead(
             # Kept as an error, `Cancelled` would hold the last frames in a cycle of references.
             with suppress(Cancelled), stopping_on(stop), closing(items):
                 for item in items:
+                    while len(waiting) == depth and when_full():
+                        check_stop()
                     with changed:
                         changed.wait_for(
                             lambda: newest_only or len(waiting) < depth or stop.is_set()

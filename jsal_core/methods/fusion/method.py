@@ -88,14 +88,18 @@ def _advance(
 
 
 def _anticipate(
-    state: State, later: Iterable[tuple[Features, float]]
-) -> Iterator[Lazy[Appearance]]:
-    """The frames on which the appearance network is due, if the picture goes on changing."""
+    state: object, later: Iterable[tuple[Features, float]]
+) -> Iterator[Lazy[Appearance] | None]:
+    """Each frame's appearance if the network is due on it, should the picture go on changing."""
+    if not isinstance(state, State) or state.static_time:
+        return
     last_run = -state.appearance_age
-    for frame, time in () if state.static_time else later:
+    for frame, time in later:
         if time - last_run >= _APPEARANCE_INTERVAL:
             last_run = time
             yield frame.appearance
+        else:
+            yield None
 
 
 FUSION = Method(_prepare, _advance, _anticipate)
