@@ -8,6 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTreeWidgetItem
 
 from jsal_core.export.job import Job
+from jsal_core.media.frame import Frame
+from jsal_core.result import Result
 from jsal_core.tracking.events import Event, EventFinder
 
 from .session import Session
@@ -83,10 +85,7 @@ class EventsPanel(Panel):
                 job = Job(sources=[source], settings=request.settings, roi=request.roi)
                 with closing(analyse_video(job, source, problems.append)) as frames:
                     for frame, result, _ in frames:
-                        ids = (found.id for found in result.objects)
-                        ended.extend(
-                            filter(None, [finder.see(frame.index, frame.time, frame.duration, ids)])
-                        )
+                        ended.extend(_ended_by(frame, result, finder))
                         report(frame.index + 1, round((source.duration or 0) * source.rate))
                         if self.session.is_playing:
                             sleep(_PAUSE_PER_PIXEL * result.size[0] * result.size[1])
@@ -100,14 +99,8 @@ class EventsPanel(Panel):
         """A source that cannot be scanned has its events noted as they are shown."""
         source, rendered = self.session.source, self.session.rendered
         if self.is_active and source and rendered and not source.can_seek and rendered.due:
-            frame, ids = rendered.frame, (found.id for found in rendered.result.objects)
-            restarts = self._finder.current and frame.time < self._finder.current.start
-            event = (
-                self._finder.finish()
-                if restarts
-                else self._finder.see(frame.index, frame.time, frame.duration, ids)
-            )
-            self._ended = [*self._ended, event][-_MOST_LIVE_EVENTS:] if event else self._ended
+            ended = _ended_by(rendered.frame, rendered.result, self._finder)
+            self._ended = [*self._ended, *ended][-_MOST_LIVE_EVENTS:]
             self._refresh()
 
     def _finish(self, problems: Sequence[Exception]) -> None:
@@ -142,3 +135,12 @@ class EventsPanel(Panel):
 
     def _go_to(self, item: QTreeWidgetItem) -> None:
         self.session.seek(item.data(0, Qt.ItemDataRole.UserRole))
+
+
+def _ended_by(frame: Frame, result: Result, finder: EventFinder) -> list[Event]:
+    """Show `finder` the frame. A source that starts over also ends the event."""
+    if finder.current and frame.time < finder.current.start:
+        event = finder.finish()
+    else:
+        event = finder.see(frame.index, frame.time, frame.duration, (o.id for o in result.objects))
+    return [event] if event else []

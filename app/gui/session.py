@@ -1,25 +1,22 @@
 """The window's state. Widgets change it through these methods and derive what they show."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from threading import Event, Thread
 from time import perf_counter
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from jsal_core.box import Box
-from jsal_core.errors import Cancelled, JsalError, OutputError, without_password
+from jsal_core.errors import OutputError, without_password
 from jsal_core.export.job import BoxOnFrame, Job
 from jsal_core.media.camera import Camera
 from jsal_core.media.frame import Source
-from jsal_core.media.sources import is_stream, open_source
+from jsal_core.media.sources import is_stream
 from jsal_core.runtime.files import is_same_file
-from jsal_core.runtime.threads import stopping_on
 from jsal_core.settings import Settings
 
 from ..playback.file_player import FilePlayer
@@ -32,6 +29,7 @@ from ..playback.rendered_frame import RenderedFrame
 from ..playback.request import Request
 from ..playback.statistics import Sample, Statistics
 from ..playback.thumbnails import Thumbnail
+from .opener import Opener
 
 _PREVIEW_MS = 900  # that a preview stays after its slider was last moved
 
@@ -47,8 +45,6 @@ class Session(QObject):
     problem = Signal(str)  # empty to withdraw the last one
     notice = Signal(str)
     _updated = Signal()  # from any thread
-    _line = Signal(str)  # likewise, for `problem`
-    _opened = Signal(object)  # what to call on this thread, once a source is open or has failed
 
     def __init__(self, settings: Settings, resolution: tuple[int, int] | None = None) -> None:
         super().__init__()
@@ -64,15 +60,14 @@ class Session(QObject):
         self.statistics = Statistics()
         self.files_in_use: dict[str, Sequence[Path]] = {}  # by what is reading or writing them
         self.events: Sequence[tuple[int, int]] = ()  # first and last frames
-        self._opening = Event()  # set when another source is asked for
-        self._threads: list[Thread] = []
+        self._opener = Opener()
         self._state = (False, 0)
         self._error = ""
         self._preview_timer = QTimer(self, singleShot=True, interval=_PREVIEW_MS)
         self._preview_timer.timeout.connect(lambda: self.change(preview=None))
         self._updated.connect(self._collect, Qt.ConnectionType.QueuedConnection)
-        self._opened.connect(self._call)
-        self._line.connect(self.problem, Qt.ConnectionType.QueuedConnection)
+        self._opener.refused.connect(self._refuse)
+        self._opener.status.connect(self.problem, Qt.ConnectionType.QueuedConnection)
 
     @property
     def source(self) -> Source | None:
@@ -121,49 +116,17 @@ class Session(QObject):
 
     def open(self, address: str | Path, fps: float | None = None, roi: Box | None = None) -> None:
         """Switch to this source. If it is a bad one, say so and keep the present one."""
-        self._opening.set()
-        self._opening = superseded = Event()
-        connect = partial(self._connect, address, fps, roi, superseded)
         if is_stream(address):  # it may take seconds to answer
             self.notice.emit(f"Opening {without_password(str(address))}…")
-            self._in_background("opening", connect)
-        else:
-            connect()
-
-    def _connect(
-        self, address: str | Path, fps: float | None, roi: Box | None, superseded: Event
-    ) -> None:
-        """On any thread."""
-        try:
-            with suppress(Cancelled), stopping_on(superseded):
-                source = open_source(
-                    address,
-                    fps=fps,
-                    resolution=self.resolution,
-                    on_bad_file=lambda error: self._line.emit(str(error)),
-                    on_status=self._line.emit,
-                )
-                self._opened.emit(partial(self._switch, source, address, fps, roi, superseded))
-        except JsalError as error:
-            self._opened.emit(partial(self._refuse, str(error)))
+        self._opener.open(address, fps, self.resolution, partial(self._switch, address, fps, roi))
 
     def _refuse(self, problem: str) -> None:
         self.notice.emit("")
         self.problem.emit(problem)
 
-    def _call(self, function: Callable[[], None]) -> None:
-        function()
-
     def _switch(
-        self,
-        source: Source,
-        address: str | Path,
-        fps: float | None,
-        roi: Box | None,
-        superseded: Event,
+        self, address: str | Path, fps: float | None, roi: Box | None, source: Source
     ) -> None:
-        if superseded.is_set():
-            return
         self._stop_player()
         self.address, self.fps, self.rendered, self._error = address, fps, None, ""
         self.statistics = Statistics()
@@ -181,21 +144,14 @@ class Session(QObject):
     def close(self) -> None:
         """Release the source, and wait until that is done."""
         self._preview_timer.stop()
-        self._opening.set()
         self._stop_player()
-        for thread in self._threads:
-            thread.join()
+        self._opener.stop()
 
     def _stop_player(self) -> None:
         player, self._player, self._pipeline = self._player, None, None
         if player:
             player.stop()
-            self._in_background("closing", partial(_close, player))
-
-    def _in_background(self, name: str, work: Callable[[], None]) -> None:
-        self._threads = [thread for thread in self._threads if thread.is_alive()]
-        self._threads.append(Thread(target=work, name=f"jsal-{name}"))
-        self._threads[-1].start()
+            self._opener.release(partial(_close, player))
 
     def check_not_in_use(self, path: Path) -> None:
         """Refuse to write to a file that an export or a recording is using."""
