@@ -56,13 +56,14 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def _send_file(self, how, content):
-        if how in ("chunked", "slow"):
-            self._start(200, {"Transfer-Encoding": "chunked"})
+        if how in ("chunked", "slow", "slow-tagged"):
+            tag = {"ETag": '"1"'} if how == "slow-tagged" else {}
+            self._start(200, {"Transfer-Encoding": "chunked", **tag})
             step = len(content) // 4 + 1
             for start in range(0, len(content), step):
                 part = content[start : start + step]
                 self.wfile.write(b"%x\r\n%s\r\n" % (len(part), part))
-                time.sleep(0.6 * (how == "slow"))
+                time.sleep(0.6 * (how != "chunked"))
             self.wfile.write(b"0\r\n\r\n")
         else:
             self._start(200, {"Content-Length": len(content)})

@@ -57,7 +57,7 @@ class HttpBody:
     def __init__(self, address: Address) -> None:
         self._address = address
         self.length: int | None = None
-        self.is_multipart = False
+        self.is_multipart = self.is_stored = False
 
     def chunks(self) -> Chunks:
         return patiently(self._read(), self._address.name, _HTTP_PATIENCE)
@@ -68,6 +68,7 @@ class HttpBody:
             with self._opener().open(self._address.url, timeout=_HTTP_PATIENCE) as response:
                 self.is_multipart = response.headers.get_content_maintype() == "multipart"
                 self.length = response.length
+                self.is_stored = "ETag" in response.headers or "Last-Modified" in response.headers
                 while chunk := response.read1(_CHUNK):
                     yield chunk
                 if response.length:

@@ -25,8 +25,8 @@ from .video_track import VideoTrack
 _HEAD = 8192  # bytes that tell the format
 _PLAYLISTS = b"#EXTM3U", b"ffconcat", b"v=0"
 _MP4_BOXES = b"ftyp", b"moov", b"mdat", b"wide", b"free"
-# A response of unknown length is a file if it ends within this time, or holds far more video.
-_PROBE_TIME, _PROBE_BYTES, _LONGEST_BURST = 1.0, 32 << 20, 10.0
+_PROBE_TIME, _PROBE_BYTES = 1.0, 32 << 20  # the most that is read to tell a file from a live stream
+_LONGEST_BURST = 10.0  # seconds of video that a live server may send at once
 
 
 class PipedVideo(Source):
@@ -69,7 +69,7 @@ def open_address(address: Address, on_status: OnStatus, until: float | None) -> 
         head, has_ended = _probed(head, chunks)
         if has_ended:
             return _download(name, head, chunks)
-        if len(head) >= _PROBE_BYTES or _duration(head, name) > _LONGEST_BURST:
+        if body.is_stored or _starts_a_file(head, name):
             return PipedVideo(name, _connection(name, head, chunks))
     # Some servers take only one connection, so the first is used too.
     layout = "mpjpeg" if body.is_multipart else None
@@ -111,8 +111,16 @@ def _probed(head: bytes, chunks: Chunks) -> tuple[bytes, bool]:
     return bytes(read), True
 
 
-def _duration(head: bytes, name: str) -> float:
-    with suppress(SourceError), closing(open_bytes(io.BytesIO(head), name)) as container:
+def _starts_a_file(head: bytes, name: str) -> bool:
+    """Whether the probed bytes came too fast for a live stream, or their header states an end."""
+    if len(head) >= _PROBE_BYTES or _duration(io.BytesIO(head), name) > _LONGEST_BURST:
+        return True
+    # Unable to seek, FFmpeg estimates no duration, except from the fragments of an MP4.
+    return head[4:8] not in _MP4_BOXES and _duration(ChunkFile(iter([head])), name) > 0
+
+
+def _duration(file: io.BytesIO | ChunkFile, name: str) -> float:
+    with suppress(SourceError), closing(open_bytes(file, name)) as container:
         return (container.duration or 0) / av.time_base
     return 0.0
 

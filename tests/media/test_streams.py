@@ -2,6 +2,7 @@
 
 import gc
 import os
+import shutil
 import signal
 import socket
 import ssl
@@ -44,9 +45,29 @@ def test_a_served_file_gives_the_files_frames(web, here, how, name):
     assert len(web.requests) == 1
 
 
-def test_a_long_file_of_unknown_length_that_comes_slowly_is_not_taken_for_live(web, here):
-    path = write_video(here / "a.mkv", [scene(i, (64, 36)) for i in range(12 * RATE)])
-    assert_same_frames(read_frames(f"{web.url}/slow/a.mkv"), path)
+@pytest.mark.parametrize(
+    ("how", "name", "seconds"),
+    [("slow", "a.ts", 20), ("slow", "a.mkv", 4), ("slow-tagged", "a.ts", 4)],
+)
+def test_a_file_of_unknown_length_that_comes_slowly_is_read_whole(web, here, how, name, seconds):
+    path = write_video(here / name, [scene(i) for i in range(seconds * RATE)])
+    source = open_source(f"{web.url}/{how}/{name}")
+    assert not source.is_live
+    assert_same_frames(source.frames(), path)
+
+
+@pytest.mark.parametrize(
+    "muxer", [["mpegts"], ["flv"], ["matroska"], ["mp4", "-movflags", "frag_keyframe+empty_moov"]]
+)
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+def test_a_stream_that_states_no_end_is_live(web, here, muxer):
+    camera = ["-f", "lavfi", "-i", "testsrc", "-frames:v", "100", "-g", "10"]
+    with Path("stream").open("wb") as sent:
+        subprocess.run(["ffmpeg", *camera, "-f", *muxer, "-"], stdout=sent, check=True)
+    source, frames = open_source(f"{web.url}/slow/stream", until=0), []
+    with pytest.raises(JsalError, match="did not come back"):
+        frames.extend(source.frames())
+    assert source.is_live and frames[-1].index == 99
 
 
 def test_a_download_is_deleted(web, here, monkeypatch):
