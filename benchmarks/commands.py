@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from statistics import median
 from time import perf_counter
 
 import psutil
@@ -76,6 +77,11 @@ def _on_two_cores(inputs, run):
         "`--boxes`": program(*run(video, "--boxes", "b.csv")),
         "`--boxes`, as twenty videos": program(*run(inputs.videos(SD, 4, 20), "--boxes", "b.csv")),
     }
+    if shutil.which("taskset"):
+        core = min(psutil.Process().cpu_affinity())
+        works["`--boxes`, on one core"] = program(
+            "taskset", "-c", core, *run(video, "--boxes", "b.csv")
+        )
     loads = {title: [] for title in works}
 
     def watched(title):
@@ -85,9 +91,9 @@ def _on_two_cores(inputs, run):
             (sum(psutil.Process().cpu_times()[2:4]) - before) / (perf_counter() - began)
         )
 
-    times = alternating([lambda title=title: watched(title) for title in works], 3)
+    times = alternating([lambda title=title: watched(title) for title in works], 5)
     for title, took in zip(works, times, strict=True):
-        row(title, f"{took:.1f}", f"{sorted(loads[title])[1]:.2f}", f"{times[0] / took:.2f}×")
+        row(title, f"{took:.1f}", f"{median(loads[title]):.2f}", f"{times[0] / took:.2f}×")
 
 
 def _other_outputs(inputs, run):
