@@ -19,7 +19,7 @@ from .settings import Settings
 from .steps import Backlog, Estimate, History, estimate, finish, prepare
 
 _DEFAULT_INTERVAL = 1 / 30  # seconds
-_QUEUE_FRAMES, _QUEUE_BYTES = 24, 64_000_000  # the most that `update_all` reads ahead
+_QUEUE_FRAMES, _QUEUE_BYTES = 24, 32_000_000  # the most that `update_all` reads ahead
 
 
 class Timed(Protocol):
