@@ -58,7 +58,7 @@ def _against_lower_bounds(inputs, run):
         inputs.looped(90),
         ("--boxes", "--boxes --preset=fast", "--boxes --method=patch"),
     )
-    compare("the clip, 90 s", ["decode", video], 2, *each(video, "b.csv", *methods))
+    compare("the clip, 90 s", ["decode", video], 5, *each(video, "b.csv", *methods))
     video, views = inputs.looped(20), (f"--overlay --view={view}" for view in ("blur", "replace"))
     phone = "--overlay --view=blur --reframe --size=1080x1920"
     commands = each(video, "o.mp4", "--overlay", *views, phone, "--crop")
