@@ -19,7 +19,7 @@ from .settings import Settings
 from .steps import Backlog, Estimate, History, estimate, finish, prepare
 
 _DEFAULT_INTERVAL = 1 / 30  # seconds
-_QUEUE_FRAMES, _QUEUE_BYTES = 24, 32_000_000  # the most that `update_all` reads ahead
+_QUEUE_FRAMES, _QUEUE_BYTES = 18, 32_000_000  # the most in the reader's queue of `update_all`
 
 
 class Timed(Protocol):
@@ -109,12 +109,15 @@ class Locator:
             item[1].segmentation()
             return item
 
+        has_spare_cores = CORES > 2  # on two, more threads only wait for the GIL
         with ExitStack() as stack:
+            if has_spare_cores:
+                unread = stack.enter_context(closing(read_ahead((frame for frame in unread), 2)))
             # The reader helps only when it is ahead, so neither thread waits long for the other.
             read = read_ahead(prepared(), depth, when_full=backlog.anticipate)
             estimates = ((frame, backlog.estimate_next()) for frame in read)
             stack.enter_context(closing(read))
-            if CORES > 2:  # on two, more threads only wait for the GIL
+            if has_spare_cores:
                 estimates = stack.enter_context(closing(read_ahead(estimates, 2)))
                 estimates = stack.enter_context(closing(parallel_map(segmented, estimates, 2)))
             for frame, estimated in estimates:

@@ -256,7 +256,8 @@ def test_update_all_gives_exactly_what_update_does(monkeypatch, method, cores):
     assert threaded.redo().objects == expected.objects
 
 
-def test_update_all_gives_every_frame_before_an_error_and_keeps_no_old_ones():
+@pytest.mark.parametrize("cores", [2, 8])
+def test_update_all_gives_every_frame_before_an_error_and_holds_only_a_few(monkeypatch, cores):
     def frames():
         for frame in story():
             frame = Frame(frame.image.copy(), "", frame.index, frame.time)
@@ -264,9 +265,11 @@ def test_update_all_gives_every_frame_before_an_error_and_keeps_no_old_ones():
             yield frame
         raise JsalError("cut short")
 
+    monkeypatch.setattr("jsal_core.locator.CORES", cores)
     alive, count = [], 0
     with pytest.raises(JsalError, match="cut short"):
         for count, _ in enumerate(Locator().update_all(frames()), 1):
+            assert len(alive) <= count + 30
             assert count < 55 or not any(image() is not None for image in alive[1:25])
     assert count == 60
 

@@ -28,8 +28,8 @@ def tune_process() -> None:
 
 
 def tune_for_batches() -> None:
-    # Collecting cycles takes 0.2 s as the libraries load and again on exit. Frames are in none.
-    gc.set_threshold(20_000)
+    # Collecting cycles takes 0.2 s while the libraries load, and as long again on exit.
+    gc.set_threshold(20_000)  # frames are in no cycles, so they are still freed at once
     atexit.register(gc.freeze)
     # Decoders and workers already fill every core, so OpenCV's own threads would only spin.
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
