@@ -34,6 +34,7 @@ def run_command(source: str, job: Job) -> str:
         "start": f"{job.start:.6f}" if job.start else None,
         "end": None if job.end is None else f"{job.end:.6f}",
         "fps": job.fps,
+        "live": job.live,
     }
     return _command(["run", _argument(source)], options, job.settings)
 

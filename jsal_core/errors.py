@@ -3,28 +3,20 @@
 import re
 
 HIDDEN = "***"
-# A `Path` leaves one slash after the scheme. Some cameras take the password as a parameter.
-_SCHEME = r"\b(?:rtsps?|rtmps?|https?|[a-z][a-z0-9]+(?=://)):[/\\]+"
-_LOGIN = re.compile(rf"({_SCHEME}[^:/\\\s]*:).*@", re.IGNORECASE)
-_PARAMETER = re.compile(
-    r"((?:pass(?:word|wd|phrase)?|pwd|pas|token|secret|key|auth|sig(?:nature)?)=)[^&\s]*?(?=:?\s|&|$)",
-    re.IGNORECASE,
-)
-
-
-def without_password(text: str) -> str:
-    """`text` with the password of any network address in it hidden."""
-    if not (address := re.search(_SCHEME, text, re.IGNORECASE)):
-        return text
-    rest = _LOGIN.sub(rf"\1{HIDDEN}@", text[address.start() :])
-    return text[: address.start()] + _PARAMETER.sub(rf"\1{HIDDEN}", rest)
+# An address that was given as a file's name. A `Path` leaves one slash after the scheme.
+_ADDRESS_AS_PATH = re.compile(r"\b((?:rtsps?|rtmps?|https?):[/\\])(?![/\\]).*(?=: )", re.IGNORECASE)
 
 
 class JsalError(Exception):
-    """Base of every error that JSAL raises on purpose."""
+    """Base of every error that JSAL raises on purpose.
 
-    def __init__(self, message: str) -> None:
-        super().__init__(without_password(message))
+    `remedy` names the option that would help, such as "overwrite". Each interface offers it in its
+    own way, so the message itself names no flag.
+    """
+
+    def __init__(self, message: str, remedy: str = "") -> None:
+        super().__init__(_ADDRESS_AS_PATH.sub(rf"\1{HIDDEN}", message))
+        self.remedy = remedy
 
 
 class SettingError(JsalError, ValueError):
@@ -37,6 +29,10 @@ class PictureError(JsalError, ValueError):
 
 class SourceError(JsalError):
     """A file, folder or camera cannot be read."""
+
+
+class LoginError(SourceError):
+    """A stream wants another password. Never try again: cameras lock the account."""
 
 
 class OutputError(JsalError):
@@ -53,3 +49,8 @@ def reason(error: BaseException) -> str:
         return "not enough memory"
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__
     return text.splitlines()[0]
+
+
+def some_of(names: list[str]) -> str:
+    """The first few names, for a message."""
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")

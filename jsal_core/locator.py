@@ -118,7 +118,6 @@ class Locator:
             estimates = ((frame, backlog.estimate_next()) for frame in read)
             stack.enter_context(closing(read))
             if has_spare_cores:
-                estimates = stack.enter_context(closing(read_ahead(estimates, 2)))
                 estimates = stack.enter_context(closing(parallel_map(segmented, estimates, 2)))
             for frame, estimated in estimates:
                 self._step = _Step(as_picture(frame.image), estimated.history.time, self._history)

@@ -1,11 +1,14 @@
 """The `jsal` command. Commands import the heavy libraries only once they run."""
 
+import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
 
-from jsal_core.errors import Cancelled, JsalError, reason, without_password
+from jsal_core.errors import Cancelled, JsalError, reason
 
 from .cameras import cameras
 from .eval import evaluate
@@ -13,13 +16,38 @@ from .gui import gui
 from .process import tune_process
 from .run import run
 
+_REMEDIES = {
+    "overwrite": "; use --overwrite to replace it",
+    "fps": "; --fps reads a folder as one video",
+}
+
 
 class _Commands(click.Group):
+    def make_context(self, *arguments: Any, **options: Any) -> click.Context:
+        with _hiding_passwords():
+            return super().make_context(*arguments, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _hiding_passwords():
             return super().invoke(ctx)
-        except click.UsageError as error:  # it may quote an argument
-            raise click.UsageError(without_password(error.format_message()), error.ctx) from None
+
+
+@contextmanager
+def _hiding_passwords() -> Iterator[None]:
+    try:
+        yield
+    except click.UsageError as error:
+        raise click.UsageError(_without_passwords(error.format_message()), error.ctx) from None
+
+
+def _without_passwords(message: str) -> str:
+    """A message may quote an address that was typed where none belongs."""
+    from jsal_core.media.address import name_of
+
+    for address in re.findall(r"[a-zA-Z]\w+://[^\0]*", "\0".join(sys.argv[1:])):
+        for form in (address, repr(address)[1:-1], repr(address.lower())[1:-1]):
+            message = message.replace(form, name_of(address))
+    return message
 
 
 @click.group(
@@ -46,6 +74,7 @@ def main() -> None:
         jsal(prog_name="jsal", windows_expand_args=False)
     except Cancelled:
         sys.exit("interrupted")
-    except (JsalError, MemoryError, OSError) as error:
-        click.echo(error if isinstance(error, JsalError) else f"jsal: {reason(error)}", err=True)
-        sys.exit(1)
+    except JsalError as error:
+        sys.exit(_without_passwords(str(error)) + _REMEDIES.get(error.remedy, ""))
+    except (MemoryError, OSError) as error:
+        sys.exit(f"jsal: {reason(error)}")

@@ -4,7 +4,14 @@ from typing import Any
 
 import click
 
-from .options import chosen_settings, fps_option, resolution_option, roi_option, settings_options
+from .options import (
+    chosen_settings,
+    fps_option,
+    live_option,
+    resolution_option,
+    roi_option,
+    settings_options,
+)
 
 
 @click.command()
@@ -12,6 +19,7 @@ from .options import chosen_settings, fps_option, resolution_option, roi_option,
 @roi_option
 @fps_option
 @resolution_option
+@live_option
 @settings_options
 def gui(
     source: str | None, fps: float | None, resolution: tuple[int, int] | None, **options: Any
@@ -20,4 +28,4 @@ def gui(
     settings = chosen_settings(options)
     from ..gui.launch import launch
 
-    launch(source, settings, fps, resolution, options["roi"])
+    launch(source, settings, fps, resolution, options["roi"], options["live"])

@@ -75,6 +75,9 @@ fps_option = click.option(
 roi_option = click.option(
     "--roi", type=Parsed("X,Y,W,H", parse_box), help="Analyse only this region, in pixels."
 )
+live_option = click.option(
+    "--live", is_flag=True, help="Read an address as a live stream, whatever it looks like."
+)
 resolution_option = click.option(
     "--resolution", type=Parsed("WxH", parse_resolution), help="Ask a camera for this size."
 )

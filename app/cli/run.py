@@ -22,6 +22,7 @@ from .options import (
     aspect_option,
     chosen_settings,
     fps_option,
+    live_option,
     parse_box,
     parse_resolution,
     resolution_option,
@@ -87,6 +88,7 @@ def output_options(command: Command) -> Command:
 @click.option("--duration", type=TIME, help="Stop after this long.")
 @fps_option
 @resolution_option
+@live_option
 @click.option(
     "--follow",
     type=Parsed("ID", parse_follow),
@@ -141,6 +143,7 @@ def _job(options: dict[str, Any]) -> Job:
         style=Style(options["view"], options["opacity"], not options["hide_boxes"]),
         aspect=Fraction(*size) if size and not was_typed("aspect") else options["aspect"],
         end=end,
+        live=options["live"],
         **paths,
         **{name: options[name] for name in plain},
     )

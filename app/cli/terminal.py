@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import perf_counter
 
+from ..hang_up import on_hang_up
+
 
 @contextmanager
 def progress_bar(wanted: bool = True) -> Iterator[Callable[[int, int | None], None]]:
@@ -34,7 +36,7 @@ def progress_bar(wanted: bool = True) -> Iterator[Callable[[int, int | None], No
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """Ctrl-C or a polite kill stops the work between frames.
+    """Ctrl-C, a polite kill or a closed terminal stops the work between frames.
 
     A second Ctrl-C ends the process at once.
     """
@@ -47,6 +49,7 @@ def interruptible() -> Iterator[None]:
         cancel.set()
 
     before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    on_hang_up(cancel.set)
     try:
         with stopping_on(cancel):
             yield

@@ -63,6 +63,7 @@ class Capture(QObject):
 
         try:
             self._replacement = self._check(path, (".mp4",))
+            self._replacement.begin()
         except JsalError as error:
             self._session.problem.emit(str(error))
             return
@@ -81,12 +82,15 @@ class Capture(QObject):
             try:
                 if recorder.error:
                     raise OutputError(recorder.error)
-                self._replacement.commit()
-                saved = f"Saved {self._replacement.target}"
-                self._session.notice.emit(saved if recorder.has_frames else "Nothing was recorded")
+                if recorder.has_frames:
+                    self._replacement.commit()
+                    self._session.notice.emit(f"Saved {self._replacement.target}")
+                else:
+                    self._replacement.abandon()
+                    self._session.notice.emit("Nothing was recorded")
             except JsalError as error:
-                lines = f"The recording stopped. {error}", self._replacement.abandon()
-                self._session.problem.emit("\n".join(filter(None, lines)))
+                lines = f"The recording stopped. {error}", *self._replacement.abandon()
+                self._session.problem.emit("\n".join(lines))
             self.recording_changed.emit()
 
     def _record_frame(self) -> None:

@@ -4,7 +4,17 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+    QMessageBox,
+    QVBoxLayout,
+    QWidget,
+)
 
 from jsal_core.errors import HIDDEN
 
@@ -26,18 +36,26 @@ def ask_for_folder(parent: QWidget, title: str) -> Path | None:
     return _answer(dialog)
 
 
-def ask_for_address(parent: QWidget, start: str = "") -> str | None:
-    dialog = QInputDialog(parent)
+def ask_for_address(parent: QWidget, start: str = "") -> tuple[str, bool] | None:
+    """The address, and whether to read it as a live stream whatever it looks like."""
+    dialog, field = QDialog(parent), QLineEdit(start)
     dialog.setWindowTitle("Open stream")
-    again = (
-        f"\nType the password in place of {HIDDEN}. It is never saved." if HIDDEN in start else ""
-    )
-    dialog.setLabelText(f"An address, such as rtsp://user:password@camera.local/stream{again}")
-    dialog.setTextValue(start)
+    again = f"\nType the login in place of {HIDDEN}. It is never saved." if HIDDEN in start else ""
+    label = QLabel(f"An &address, such as rtsp://user:password@camera.local/stream{again}")
+    label.setBuddy(field)
+    live = QCheckBox("&Live: show the newest frame, and reconnect when it ends")
+    live.setToolTip("RTSP cameras and Motion JPEG are live without this.")
+    kinds = QDialogButtonBox.StandardButton
+    buttons = QDialogButtonBox(kinds.Open | kinds.Cancel)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    layout = QVBoxLayout(dialog)
+    for widget in (label, field, live, buttons):
+        layout.addWidget(widget)
     dialog.resize(560, 0)
-    address = dialog.textValue().strip() if dialog.exec() else ""
+    address = field.text().strip() if dialog.exec() else ""
     dialog.deleteLater()
-    return address or None
+    return (address, live.isChecked()) if address else None
 
 
 def ask_to_save(parent: QWidget, title: str, name: str, kinds: str) -> Path | None:
@@ -50,12 +68,12 @@ def ask_to_save(parent: QWidget, title: str, name: str, kinds: str) -> Path | No
         return path
     # Not Qt's default suffix: GNOME's dialog asks about the typed name, before Qt would add it.
     path = path.with_name(path.name + Path(name).suffix)
-    return path if not path.exists() or _may_replace(parent, title, path) else None
+    question = f"{path.name} already exists. Replace it?"
+    return path if not path.exists() or confirm(parent, title, question) else None
 
 
-def _may_replace(parent: QWidget, title: str, path: Path) -> bool:
+def confirm(parent: QWidget, title: str, text: str) -> bool:
     buttons = QMessageBox.StandardButton
-    text = f"{path.name} already exists. Replace it?"
     box = QMessageBox(QMessageBox.Icon.Warning, title, text, buttons.Yes | buttons.No, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setDefaultButton(buttons.No)

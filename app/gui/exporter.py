@@ -11,7 +11,7 @@ from jsal_core.export.progress import Progress
 from jsal_core.media.frame import Source
 from jsal_core.media.stills import WRITABLE_SUFFIXES
 
-from .dialogs import ask_for_folder, ask_to_save, file_filter
+from .dialogs import ask_for_folder, ask_to_save, confirm, file_filter
 from .session import Session
 from .task import Report, TaskBar
 
@@ -56,18 +56,28 @@ class Exporter:
         ]
         job = session.job(overwrite=overwrite, **{output: path})
 
-        def work(report: Report) -> Progress:
+        def work(report: Report) -> Progress | None:
             try:
                 return export(job, lambda progress: report(progress.written, progress.total))
+            except JsalError as error:
+                if error.remedy == "overwrite":
+                    return None
+                raise
             finally:
                 session.files_in_use["the export"] = ()
 
-        def finish(outcome: Progress) -> None:
+        def finish(outcome: Progress | None) -> None:
+            if outcome is None:
+                question = f"{path} already has files of this export. Replace them?"
+                if confirm(self._window, f"Export {output}", question):
+                    self.start_export(output, path, overwrite=True)
+                return
             session.problem.emit("\n".join(outcome.problems + outcome.notices))
             ended = "was cancelled" if outcome.cancelled else "had problems"
             failed = f"The export {ended}: {outcome.reached}"
             session.notice.emit(f"Saved {path}" if outcome.is_complete else failed)
 
+        session.notice.emit("")
         self.task.start(work, finish)
 
 

@@ -11,7 +11,8 @@ from jsal_core.errors import HIDDEN
 from jsal_core.export.job import OUTPUTS
 from jsal_core.media.address import is_address
 from jsal_core.media.camera import PREFIX, list_cameras
-from jsal_core.media.sources import DEMO, VIDEO_SUFFIXES
+from jsal_core.media.files import VIDEO_SUFFIXES
+from jsal_core.media.sources import DEMO
 from jsal_core.media.stills import PICTURE_SUFFIXES
 
 from .actions import Actions
@@ -74,9 +75,9 @@ class FileMenu:
             self._session.open(path)
 
     def _ask_for_stream(self, start: str = "") -> None:
-        address = ask_for_address(self._window, start)
-        if address and is_address(address):
-            self._session.open(address)
+        address, live = ask_for_address(self._window, start) or ("", False)
+        if is_address(address):
+            self._session.open(address, live=live)
         elif address:  # not quoted, as a password could not be told in it
             self._session.problem.emit("An address must start with rtsp://, http:// or https://")
 

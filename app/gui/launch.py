@@ -10,6 +10,8 @@ from jsal_core.box import Box
 from jsal_core.errors import JsalError, reason
 from jsal_core.settings import Settings
 
+from ..hang_up import on_hang_up
+
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
@@ -22,6 +24,7 @@ def launch(
     fps: float | None,
     resolution: tuple[int, int] | None,
     roi: Box | None,
+    live: bool,
 ) -> None:
     """Show the window until it is closed, or Ctrl-C is pressed."""
     gc.disable()  # collecting while the libraries load would delay the first frame by 0.2 s
@@ -39,10 +42,11 @@ def launch(
     # Python runs these between its own statements, which the window's timer supplies.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: window.quit_soon())
+    on_hang_up(window.quit_soon)
     if source is None:
         source = next((f"{PREFIX}{camera.number}" for camera in list_cameras()), DEMO)
     window.show()
-    session.open(source, fps, roi)
+    session.open(source, fps, roi, live)
     QTimer.singleShot(2000, _collect_from_now_on)
     application.exec()
     window.close()

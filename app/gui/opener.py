@@ -32,6 +32,7 @@ class Opener(QObject):
         address: str | Path,
         fps: float | None,
         resolution: tuple[int, int] | None,
+        live: bool,
         on_open: Callable[[Source], None],
     ) -> None:
         """`on_open` is called on this thread: at once, unless the source is a stream."""
@@ -45,6 +46,7 @@ class Opener(QObject):
                         address,
                         fps=fps,
                         resolution=resolution,
+                        live=live,
                         on_bad_file=lambda error: self.status.emit(str(error)),
                         on_status=self.status.emit,
                     )

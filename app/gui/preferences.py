@@ -2,6 +2,8 @@
 
 from PySide6.QtCore import QByteArray, QSettings
 
+from jsal_core.media.address import name_of
+
 from .theme import THEMES
 
 _MOST_RECENT = 10
@@ -29,13 +31,15 @@ class Preferences:
     def save(self, geometry: QByteArray, docks: QByteArray, theme: str) -> None:
         for name, value in (("geometry", geometry), ("docks", docks), ("theme", theme)):
             self._store.setValue(name, value)
+        self._store.setValue("recent", self.recent())
         self._store.sync()
 
     def recent(self) -> list[str]:
         self._store.sync()
         stored = self._store.value("recent")
         paths = stored if isinstance(stored, list) else [stored]  # a list of one comes back bare
-        return [path for path in paths if path and isinstance(path, str)]
+        # An earlier release may have left a password in an address.
+        return [name_of(path) for path in paths if path and isinstance(path, str)]
 
     def add_recent(self, path: str) -> None:
         others = [other for other in self.recent() if other != path]

@@ -47,5 +47,5 @@ class PresetActions:
         QApplication.clipboard().setText(command)
         session.notice.emit(
             "Command copied"
-            + (f". Put the password in place of {HIDDEN}" if HIDDEN in name else "")
+            + (f". Put what is hidden in place of {HIDDEN}" if HIDDEN in name else "")
         )

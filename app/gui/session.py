@@ -11,9 +11,11 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from jsal_core.box import Box
-from jsal_core.errors import OutputError, without_password
+from jsal_core.errors import OutputError
 from jsal_core.export.job import BoxOnFrame, Job
+from jsal_core.media.address import name_of
 from jsal_core.media.camera import Camera
+from jsal_core.media.folder import Stills
 from jsal_core.media.frame import Source
 from jsal_core.media.sources import is_stream
 from jsal_core.runtime.files import is_same_file
@@ -114,11 +116,19 @@ class Session(QObject):
         """Seconds spent on the present frame so far."""
         return self._pipeline.busy_for if self._pipeline else 0.0
 
-    def open(self, address: str | Path, fps: float | None = None, roi: Box | None = None) -> None:
+    def open(
+        self,
+        address: str | Path,
+        fps: float | None = None,
+        roi: Box | None = None,
+        live: bool = False,
+    ) -> None:
         """Switch to this source. If it is a bad one, say so and keep the present one."""
         if is_stream(address):  # it may take seconds to answer
-            self.notice.emit(f"Opening {without_password(str(address))}…")
-        self._opener.open(address, fps, self.resolution, partial(self._switch, address, fps, roi))
+            self.notice.emit(f"Opening {name_of(address)}…")
+        self._opener.open(
+            address, fps, self.resolution, live, partial(self._switch, address, fps, roi)
+        )
 
     def _refuse(self, problem: str) -> None:
         self.notice.emit("")
@@ -192,12 +202,17 @@ class Session(QObject):
     def job(self, **outputs: Any) -> Job:
         """The job that writes what is shown to these outputs. The mirror and zoom are left out."""
         request, (first, last), (start, end) = self.request, self.span, self.span_times
-        # A stream is not fetched twice. A file is opened again, to report its own bad pictures.
         source = self.source if self.source and is_stream(self.address) else self.address
+        if isinstance(source, str | Path) and isinstance(self.source, Stills):
+            # The pictures that are shown, and not the folder's videos. It reports its own bad ones.
+            source = Stills(self.source.name, self.source.files, self.fps)
         job = Job(
             sources=[source], settings=request.settings, roi=request.roi, fps=self.fps, **outputs
         )
         job = replace(job, style=replace(request.style, mirror=False), start=start, end=end)
+        job = replace(
+            job, live=is_stream(self.address) and bool(self.source and self.source.is_live)
+        )
         if request.aspect:
             job = replace(job, aspect=request.aspect, reframe=bool(job.overlay))
         frames = range(first, self.frame_count if last is None else last + 1)

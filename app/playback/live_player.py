@@ -5,6 +5,7 @@ from contextlib import closing
 from itertools import takewhile
 from time import perf_counter
 
+from jsal_core.errors import LoginError
 from jsal_core.runtime.threads import check_stop
 
 from .analysis import Analysis
@@ -16,7 +17,10 @@ _camera_lock = threading.Lock()
 
 
 class LivePlayer(Player):
-    """Paused, it releases the camera. One that fails is tried again until it comes back."""
+    """Paused, it releases the camera. One that fails is tried again until it comes back.
+
+    A refused password pauses it instead.
+    """
 
     def _run(self) -> None:
         while True:
@@ -27,6 +31,8 @@ class LivePlayer(Player):
                 self._stream()
             except Exception as error:
                 self.pipeline.report(error)
+                if isinstance(error, LoginError):
+                    self.play(False)
                 self.pipeline.closed.wait(_RETRY_INTERVAL)
 
     def _stream(self) -> None:

@@ -67,7 +67,23 @@ def _read_levels(path: Path, size: Size | None, colours_are_labels: bool) -> Byt
             return _without_outline(brightest)
         if not (has_few_colours or colours_are_labels):
             raise SourceError(f"{path}: a map in colour cannot be scored; save it in grey")
-        return ((brightest > _DARKEST_LABEL) & ~_void_indices(image)) * np.uint8(255)
+        return (_labelled(path, np.dstack(colours)) & ~_void_indices(image)) * np.uint8(255)
+
+
+def _labelled(path: Path, rgb: Bytes) -> Mask:
+    """All but the ground, which is black if the border has some, and else the border's colour."""
+    border = np.concatenate((rgb[0], rgb[-1], rgb[:, 0], rgb[:, -1]))
+
+    def unlike(pixels: Bytes, ground: Bytes) -> Mask:
+        return np.abs(pixels - ground).max(axis=-1) > _DARKEST_LABEL
+
+    black, commonest = np.zeros(3, np.int16), np.median(border, axis=0).astype(np.int16)
+    if not unlike(border, black).all():
+        return unlike(rgb, black)
+    labelled = unlike(rgb, commonest)
+    if unlike(border, commonest).mean() > 0.25 or not labelled.any():
+        raise SourceError(f"{path}: which colour is the background is not clear; make it black")
+    return labelled
 
 
 def _eight_bit(levels: Bytes) -> Bytes:

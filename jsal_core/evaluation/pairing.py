@@ -9,9 +9,10 @@ from pathlib import Path
 
 from ..box import Box
 from ..errors import SourceError
+from ..media.files import VIDEO_SUFFIXES
 from ..media.folder import Stills, list_folder
 from ..media.frame import Source
-from ..media.sources import VIDEO_SUFFIXES, open_source
+from ..media.sources import open_source
 from .masks import is_dark
 
 _FRAME_FOLDER_RATE = 24.0  # as in DAVIS

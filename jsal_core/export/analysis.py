@@ -75,14 +75,15 @@ def with_followed_id(job: Job, source: Source) -> Job:
 
 def _results(job: Job, source: Source) -> Generator[tuple[Frame, Result], None, None]:
     """From a little before the job's start, so that the first frame has a history."""
-    first, locator = source.index_at(job.start), _locator(job)
+    can_seek, locator = source.can_seek and not source.is_arriving, _locator(job)
+    first = source.index_at(job.start) if can_seek else 0
     if first and first >= len(source.times()):
         return
     with ExitStack() as stack:
         frames = stack.enter_context(closing(source.frames(source.warm_up_start(first))))
         if source.is_live:
             frames = stack.enter_context(closing(read_ahead(frames, 1, newest_only=True)))
-        earliest = 0 if source.can_seek else job.start - WARM_UP - TIME_SLACK
+        earliest = 0 if can_seek else job.start - WARM_UP - TIME_SLACK
         wanted = takewhile(
             lambda frame: job.end is None or frame.time < job.end - TIME_SLACK,
             dropwhile(lambda frame: frame.time < earliest, frames),

@@ -11,16 +11,18 @@ import cv2
 import numpy as np
 
 from ..errors import OutputError
-from ..result import Result
 from ..runtime.files import writing
-from .records import FrameRecord
+from .records import Analysed, FrameRecord
+from .sinks import Sink
 
 _OPENING = {"info": {"description": "Found by JSAL"}, "categories": [{"id": 1, "name": "object"}]}
 
 
-def encoded_masks(result: Result) -> tuple[dict[str, Any], ...]:
+def _encoded_masks(analysed: Analysed) -> tuple[dict[str, Any], ...]:
     """The segmentation and the area of each object's annotation."""
     from pycocotools import mask as rle
+
+    result = analysed.result
 
     def encoded(object_id: int) -> dict[str, Any]:
         by_columns = cv2.transpose(result.mask_of(object_id).view(np.uint8)).T
@@ -31,8 +33,10 @@ def encoded_masks(result: Result) -> tuple[dict[str, Any], ...]:
     return tuple(encoded(found.id) for found in result.objects)
 
 
-class CocoFile:
+class CocoFile(Sink):
     """Annotations go straight to the file. Images wait in a temporary one, and follow them."""
+
+    prepare, is_slow = staticmethod(_encoded_masks), True
 
     def __init__(self, path: Path, has_picture_files: bool) -> None:
         self._path, self._has_picture_files = path, has_picture_files
@@ -41,7 +45,7 @@ class CocoFile:
         self._images = self._annotations = 0
         self._is_whole = True
 
-    def write(self, record: FrameRecord) -> None:
+    def write(self, record: FrameRecord, prepared: tuple[dict[str, Any], ...]) -> None:
         self._is_whole = False
         with writing(self._path):
             annotations, images = self._lists = self._lists or self._open()
@@ -52,7 +56,7 @@ class CocoFile:
             size = {"width": record.size[0], "height": record.size[1]}
             when = {"frame_id": record.frame, "time": round(record.time, 6)}
             _add(images, {"id": self._images, "file_name": name, **size, **when})
-            for found, mask in zip(record.objects, record.masks, strict=True):
+            for found, mask in zip(record.objects, prepared, strict=True):
                 self._annotations += 1
                 ids = {"id": self._annotations, "image_id": self._images, "category_id": 1}
                 facts = {"bbox": found.box, "score": round(found.score, 3), "track_id": found.id}

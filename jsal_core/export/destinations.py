@@ -2,27 +2,30 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from ..errors import OutputError
 from ..media.frame import Source
-from ..media.stills import SIGNED_SUFFIXES, is_ours
+from ..media.stills import SIGNED_SUFFIXES, WRITABLE_SUFFIXES
 from ..runtime.files import check_writable, writing
+from .naming import FrameFiles, Marks, is_named_like_a_file, still_names
 from .replacement import FolderReplacement, Replacement
 
 _FRAME_NAME = re.compile(r"\d{5,}\.(png|txt)")
 
 
 class Destinations:
-    """Refuses any output that would be lost, or would destroy an input or an existing file."""
+    """Refuses any output that would be lost, or would destroy an input or an existing file.
+
+    The inputs are files, and folders whose files are read.
+    """
 
     def __init__(self, inputs: Sequence[Path], overwrite: bool) -> None:
         self._input_files, self._overwrite = inputs, overwrite
         self._claimed: set[str] = set()
-        self._folders: dict[Path, None] = {}  # in order
+        self._folders: dict[Path, bool] = {}  # in order, each with whether the user named it
         self._frame_folders: set[tuple[str, str]] = set()  # each with its files' suffix
         self._files: list[Path] = []
         self.replacements: list[Replacement] = []  # to commit, or abandon, when the work ends
@@ -39,54 +42,71 @@ class Destinations:
 
     def file(self, path: Path, suffixes: Collection[str]) -> Path:
         """Where to write the output that is to become `path`."""
-        if path.suffix.lower() not in suffixes:
-            raise OutputError(f"{path}: the name must end in {' or '.join(suffixes)}")
-        self._claim(Path(os.path.realpath(path)), path)
-        self._files.append(path)
+        self.claim(path, suffixes)
         self.replacements.append(Replacement(path))
         return self.replacements[-1].draft
 
-    def make_folder(self, path: Path) -> None:
+    def claim(self, path: Path, suffixes: Collection[str]) -> None:
+        """Check a file that will be written in its place."""
+        if path.suffix.lower() not in suffixes:
+            raise OutputError(f"{path}: the name must end in {' or '.join(suffixes)}")
+        self._claim(Path(os.path.realpath(path)), path)
+        self._check_not_read(path.parent, path.suffix.lower(), path)
+        self._files.append(path)
+
+    def make_folder(self, path: Path, is_named_by_user: bool = False) -> None:
         """A folder that other outputs go in."""
         if path not in self._folders:
             with writing(path):
                 if path.exists() and not path.is_dir():
                     raise OutputError(f"{path}: is a file, and a folder is needed")
-            self._folders[path] = None
+            self._folders[path] = is_named_by_user
 
     def folder(
-        self, path: Path, source: Source, suffix: str | None, ours: Callable[[Path], bool] = is_ours
-    ) -> "FrameFiles":
+        self,
+        path: Path,
+        source: Source,
+        suffix: str | None,
+        marks: Marks,
+        is_ours: Callable[[Path], bool] | None = None,
+    ) -> FrameFiles:
         """A folder with a file a frame. Without `suffix`, JPEG stills stay JPEG.
 
-        `ours` tells whether a file that is there already came from an earlier run.
+        `is_ours` tells the files of an earlier run, if they cannot carry `marks` themselves.
         """
         self.make_folder(path)
         real, ending = Path(os.path.realpath(path)), suffix or ".png"
         kinds = SIGNED_SUFFIXES if ending in SIGNED_SUFFIXES else ending
         with writing(path):
             present = sorted(entry.name for entry in real.iterdir()) if real.exists() else []
-            names = None if source.is_timed else _still_names(source.files, suffix)
+            names = None if source.is_timed else still_names(source.files, suffix)
             numbered = (n for n in present if n.endswith(ending) and _FRAME_NAME.fullmatch(n))
-            taken = set(names or [f"00000{ending}", *numbered])
-            for name in sorted(taken):
+            for name in sorted({*names} if names else {f"00000{ending}", *numbered}):
                 self._claim(real / name, path / name)
+            self._check_not_read(path, ending, path)
             # One picture is added to a folder; a video or a folder of them is its whole content.
-            is_whole = self._overwrite and (names is None or len(names) > 1)
+            is_all = self._overwrite and (source.is_timed or source.is_folder)
+            rewritten = {name.casefold() for name in names or ()}
             earlier = [
                 path / name
-                for name in present
-                if (name in taken or (is_whole and name.lower().endswith(kinds)))
+                for name in present * is_all
+                if name.lower().endswith(kinds)
+                and name.casefold() not in rewritten
                 and (real / name).is_file()
                 and _identity(real / name) not in self._inputs
             ]
         self._frame_folders.add((os.path.realpath(path).casefold(), ending))
-        self.replacements.append(FolderReplacement(path, earlier, ours))
-        return FrameFiles(self.replacements[-1].draft, names, ending)
+        replacement = FolderReplacement(path, earlier, is_ours or marks.is_ours, source.is_timed)
+        self.replacements.append(replacement)
+        return FrameFiles(replacement.draft, names, ending, marks)
 
     def prepare(self) -> None:
         """Make the folders, and see that everything can be written."""
         self._check_clashes()
+        for folder, is_named_by_user in self._folders.items():
+            if is_named_by_user and is_named_like_a_file(folder):
+                how = "name a folder, or make this one first"
+                raise OutputError(f"{folder}: is named like a file, but needs a folder; {how}")
         for folder in self._folders:
             with writing(folder):
                 folder.mkdir(parents=True, exist_ok=True)
@@ -110,6 +130,12 @@ class Destinations:
             if (is_frame and _FRAME_NAME.fullmatch(real.name)) or real in folders:
                 raise OutputError(f"{file}: two outputs would be written to it")
 
+    def _check_not_read(self, folder: Path, suffix: str, named: Path) -> None:
+        is_media = suffix in (*WRITABLE_SUFFIXES, ".mp4")
+        if is_media and os.path.isdir(folder) and _identity(folder) in self._inputs:  # noqa: PTH112
+            why = "where the next run would read it; name another folder"
+            raise OutputError(f"{named}: would be written among the sources, {why}")
+
     def _claim(self, real: Path, named: Path) -> None:
         if str(real).casefold() in self._claimed:
             raise OutputError(f"{named}: two outputs would be written to it")
@@ -122,49 +148,13 @@ class Destinations:
         if real.is_dir():
             raise OutputError(f"{named}: is a folder, and a file is needed")
         if not self._overwrite:
-            raise OutputError(f"{named}: already exists; use --overwrite to replace it")
+            raise OutputError(f"{named}: already exists", remedy="overwrite")
 
     @cached_property
     def _inputs(self) -> set[tuple[int, int]]:
         return {_identity(file) for file in self._input_files if os.path.exists(file)}  # noqa: PTH110
 
 
-class FrameFiles:
-    """The file in a folder for each frame index."""
-
-    def __init__(self, folder: Path, names: Sequence[str] | None, suffix: str = "") -> None:
-        self._folder, self._names, self._suffix = folder, names, suffix
-
-    def __call__(self, index: int) -> Path:
-        with writing(self._folder):
-            self._folder.mkdir(exist_ok=True)
-        return self._folder / (self._names[index] if self._names else f"{index:05d}{self._suffix}")
-
-
 def _identity(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_dev, status.st_ino
-
-
-def unique_stems(files: Sequence[Path]) -> list[str]:
-    """Where stems are alike, whole names: a.jpg and a.png give a.jpg and a.png."""
-    alike = Counter(file.stem.casefold() for file in files)
-    used: set[str] = set()
-    stems = []
-    for file in files:
-        stem = file.stem if alike[file.stem.casefold()] == 1 else file.name
-        while stem.casefold() in used:
-            stem += "_"
-        used.add(stem.casefold())
-        stems.append(stem)
-    return stems
-
-
-def still_suffix(file: Path) -> str:
-    """For a picture made from this one: JPEG stays JPEG."""
-    return ".jpg" if file.suffix.lower() in {".jpg", ".jpeg"} else ".png"
-
-
-def _still_names(files: Sequence[Path], suffix: str | None) -> list[str]:
-    pairs = zip(unique_stems(files), files, strict=True)
-    return [stem + (suffix or still_suffix(file)) for stem, file in pairs]

@@ -74,6 +74,7 @@ class Job:
     end: float | None = None
     fps: float | None = None
     resolution: tuple[int, int] | None = None
+    live: bool = False
     follow: int | BoxOnFrame | None = None  # an id, or where the object is
     overwrite: bool = False
 

@@ -32,7 +32,10 @@ def objects(job: Job, analysed: Analysed) -> Bytes:
     return _sized(job, cutout(viewport.picture(analysed.frame.image), analysed.result, viewport))
 
 
-def original(job: Job, analysed: Analysed) -> Picture:
+PAINTERS = {"overlay": overlay, "crop": crop, "maps": saliency, "masks": mask, "cutouts": objects}
+
+
+def original(analysed: Analysed) -> Picture:
     return analysed.frame.image
 
 

@@ -1,155 +1,146 @@
-"""From a job to its outputs, every one known to be writable and to destroy nothing."""
+"""From a job to its sinks, every one known to be writable and to destroy nothing."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from ..errors import OutputError
-from ..imaging.arrays import Picture
 from ..media.folder import Stills
 from ..media.frame import Source
-from ..media.stills import WRITABLE_SUFFIXES, is_ours, write_picture
-from ..runtime.files import STANDARD_OUTPUT, write_atomically
+from ..media.sources import is_folder
+from ..media.stills import WRITABLE_SUFFIXES
+from ..runtime.files import STANDARD_OUTPUT
 from . import pictures, yolo
 from .coco import CocoFile
-from .destinations import Destinations, FrameFiles, still_suffix, unique_stems
+from .destinations import Destinations
 from .job import OUTPUTS, Job
-from .outputs import FileOutput, Outputs, VideoOutput
-from .records import Analysed, Table
+from .naming import FrameFiles, Marks, is_named_like_a_file, still_suffix
+from .sinks import FileSink, Sink, Sinks, VideoSink
 from .tables import EventTable, box_table, crop_table, mot_table
 
-Paint = Callable[[Job, Analysed], Picture]
 
-
-def plan_one(job: Job, source: Source) -> Outputs:
-    destinations = Destinations([*source.files, *job.style.files], job.overwrite)
-    planner = _Planner(job, destinations)
+def plan_one(job: Job, source: Source) -> Sinks:
+    planner = _Planner(job, [source], ())
     planner.add_own(source, None)
     planner.add_shared()
-    destinations.prepare()
+    planner.destinations.prepare()
     return planner.finish()
 
 
 def plan_several(
-    job: Job, sources: Sequence[Source], named: Sequence[Path]
-) -> tuple[Outputs, list[Outputs]]:
-    """The box and events files, and each source's own outputs. `named` has the bad sources too."""
-    inputs = [*named, *(file for source in sources for file in source.files), *job.style.files]
-    destinations = Destinations(inputs, job.overwrite)
-    planner, own = _Planner(job, destinations), []
-    for source, stem in zip(
-        sources, unique_stems([Path(s.file_name) for s in sources]), strict=True
-    ):
+    job: Job, sources: Mapping[str, Source], named: Sequence[Path]
+) -> tuple[Sinks, list[Sinks]]:
+    """The box and events files, and each source's own outputs, which are named by its key.
+
+    `named` has the bad sources too.
+    """
+    planner, own = _Planner(job, list(sources.values()), named), []
+    for stem, source in sources.items():
         planner.add_own(source, stem)
         own.append(planner.finish())
     planner.add_shared()
-    destinations.prepare()
+    planner.destinations.prepare()
     shared = planner.finish()
-    shared.has_others = any(own)
+    shared.has_others = any(sinks.sinks for sinks in own)
     return shared, own
 
 
 class _Planner:
-    def __init__(self, job: Job, destinations: Destinations) -> None:
-        self._job, self._destinations = job.without_sources(), destinations
-        self._outputs = Outputs()
+    def __init__(self, job: Job, sources: Sequence[Source], named: Sequence[Path]) -> None:
+        inputs = [*named, *(file for source in sources for file in source.files), *job.style.files]
+        inputs += [Path(s) for s in job.sources if not isinstance(s, Source) and is_folder(s)]
+        inputs += [Path(source.name) for source in sources if source.is_folder]
+        self.destinations = Destinations(inputs, job.overwrite)
+        self._job, self._sinks = job.without_sources(), list[Sink]()
 
-    def finish(self) -> Outputs:
+    def finish(self) -> Sinks:
         """What has been added since the last call."""
-        outputs, self._outputs = self._outputs, Outputs()
-        outputs.replacements, self._destinations.replacements = self._destinations.replacements, []
-        return outputs
+        added = Sinks(self._sinks, self.destinations.replacements)
+        self._sinks, self.destinations.replacements = [], []
+        return added
 
     def add_shared(self) -> None:
         job = self._job
-        kinds: list[tuple[Path | None, Callable[[Path], Table]]] = [
+        kinds: list[tuple[Path | None, Callable[[Path], Sink]]] = [
             (job.crop if job.crops_to_table else None, crop_table),
             (job.boxes, box_table),
             (job.events, EventTable),
         ]
         for path, table in kinds:
             if path:
-                self._outputs.tables.append(table(self._file(path, OUTPUTS["boxes"].suffixes)))
+                self._sinks.append(table(self._file(path, OUTPUTS["boxes"].suffixes)))
 
     def add_own(self, source: Source, stem: str | None) -> None:
         """With a `stem`, each path is a folder in which the source has an entry of that name."""
         job, self._source, self._stem = self._job, source, stem
-        if job.overlay:
-            self._add_like_source(job.overlay, pictures.overlay)
-        if job.crop and not job.crops_to_table:
-            self._add_like_source(job.crop, pictures.crop)
-        for path, paint in (
-            (job.maps, pictures.saliency),
-            (job.masks, pictures.mask),
-            (job.cutouts, pictures.objects),
-        ):
-            if path and stem and _is_one_picture(source):
-                self._add_picture(self._entry(path, ".png"), paint)
-            elif path:
-                self._add_folder(self._entry(path), paint)
+        for output in pictures.PAINTERS:
+            if (path := getattr(job, output)) and not (output == "crop" and job.crops_to_table):
+                self._add_pictures(output, path)
         if job.yolo:
-            self._add_yolo(self._entry(job.yolo))
+            self._add_yolo(self._folder(job.yolo))
         if job.mot:
             is_folder = stem is None and (job.mot.is_dir() or not job.mot.suffix)
             path = self._entry(job.mot, ".txt", Path(source.file_name).stem if is_folder else None)
-            self._outputs.tables.append(mot_table(self._file(path, OUTPUTS["mot"].suffixes)))
+            self._sinks.append(mot_table(self._file(path, OUTPUTS["mot"].suffixes)))
         if job.coco:
-            path = self._destinations.file(self._entry(job.coco, ".json"), OUTPUTS["coco"].suffixes)
-            self._outputs.tables.append(CocoFile(path, isinstance(source, Stills)))
+            path = self.destinations.file(self._entry(job.coco, ".json"), OUTPUTS["coco"].suffixes)
+            self._sinks.append(CocoFile(path, isinstance(source, Stills)))
+
+    def _add_pictures(self, output: str, path: Path) -> None:
+        """An overlay and a crop are of the source's own kind. The others are PNG files."""
+        source, paint = self._source, partial(pictures.PAINTERS[output], self._job)
+        suffix = None if output in ("overlay", "crop") else ".png"
+        is_one_picture = not (source.is_timed or source.is_folder)
+        if source.is_timed and not suffix:
+            file = self._file(self._entry(path, ".mp4"), (".mp4",))
+            self._sinks.append(VideoSink(file, source, paint))
+            return
+        if path == STANDARD_OUTPUT:
+            raise OutputError(f"{source.name}: only video can go to standard output")
+        if self._stem and is_one_picture:
+            save = self._picture(self._entry(path, suffix or still_suffix(source.files[0])), suffix)
+        elif self._stem or source.is_timed or not is_named_like_a_file(path):
+            folder = self._folder(path)
+            save = self.destinations.folder(folder, source, suffix, Marks.of(output, folder))
+        elif len(source.files) == 1:
+            save = self._picture(path, suffix)
+        else:
+            raise OutputError(f"{path}: name a folder for these pictures", "" if suffix else "fps")
+        self._sinks.append(FileSink(paint, save))
+
+    def _add_yolo(self, path: Path) -> None:
+        images, marks = path / "images", Marks.of("yolo", path / "images")
+
+        def has_our_picture(label: Path) -> bool:
+            return marks.is_ours(images / f"{label.stem}.png")
+
+        # The labels come first, so that they are replaced while the old pictures are still there.
+        save = self.destinations.folder(
+            path / "labels", self._source, ".txt", marks, has_our_picture
+        )
+        self._sinks.append(FileSink(yolo.labels, save))
+        save = self.destinations.folder(images, self._source, ".png", marks)
+        self._sinks.append(FileSink(pictures.original, save))
+        self.destinations.claim(path / "data.yaml", (".yaml",))
+        self._sinks.append(yolo.Description(path / "data.yaml"))
 
     def _entry(self, path: Path, suffix: str = "", stem: str | None = None) -> Path:
         if not (stem := stem or self._stem):
             return path
-        if path == STANDARD_OUTPUT or (_has_suffix(path) and not path.is_dir()):
+        if path == STANDARD_OUTPUT or is_named_like_a_file(path):
             raise OutputError(f"{path}: name a folder, which will have an entry for each source")
-        self._destinations.make_folder(path)
+        self.destinations.make_folder(path)
         return path / (stem + suffix)
 
+    def _folder(self, path: Path) -> Path:
+        """This source's folder for an output that is always one."""
+        self.destinations.make_folder(path, is_named_by_user=not self._stem)
+        return self._entry(path)
+
     def _file(self, path: Path, suffixes: Sequence[str]) -> Path:
-        return path if path == STANDARD_OUTPUT else self._destinations.file(path, suffixes)
+        return path if path == STANDARD_OUTPUT else self.destinations.file(path, suffixes)
 
-    def _add_like_source(self, path: Path, paint: Paint) -> None:
-        """Of the source's own kind: a video, a picture or a folder."""
-        source = self._source
-        if source.is_timed:
-            file = self._file(self._entry(path, ".mp4"), (".mp4",))
-            self._outputs.videos.append(VideoOutput(file, source, partial(paint, self._job)))
-        elif path == STANDARD_OUTPUT:
-            raise OutputError(f"{source.name}: only video can go to standard output")
-        elif self._stem and _is_one_picture(source):
-            self._add_picture(self._entry(path, still_suffix(source.files[0])), paint)
-        elif self._stem or path.is_dir() or not _has_suffix(path):
-            self._add_folder(self._entry(path), paint, None)
-        elif len(source.files) == 1:
-            self._add_picture(path, paint)
-        else:
-            raise OutputError(f"{path}: name a folder for these pictures, or use --fps for a video")
-
-    def _add_picture(self, path: Path, paint: Paint) -> None:
-        draft = self._destinations.file(path, WRITABLE_SUFFIXES)
-        name = FrameFiles(draft.parent, [draft.name])
-        self._outputs.files.append(FileOutput(name, partial(paint, self._job), write_picture))
-
-    def _add_folder(self, path: Path, paint: Paint, suffix: str | None = ".png") -> None:
-        name = self._destinations.folder(path, self._source, suffix)
-        self._outputs.files.append(FileOutput(name, partial(paint, self._job), write_picture))
-
-    def _add_yolo(self, path: Path) -> None:
-        def has_our_picture(label: Path) -> bool:
-            picture = path / "images" / f"{label.stem}.png"
-            return picture.is_file() and is_ours(picture)
-
-        # The labels come first, so that they are replaced while the old pictures are still there.
-        name = self._destinations.folder(path / "labels", self._source, ".txt", has_our_picture)
-        self._outputs.files.append(FileOutput(name, yolo.labels, write_atomically))
-        self._add_folder(path / "images", pictures.original)
-        self._outputs.tables.append(yolo.Description(self._file(path / "data.yaml", (".yaml",))))
-
-
-def _is_one_picture(source: Source) -> bool:
-    return not source.is_timed and [Path(source.name)] == list(source.files)
-
-
-def _has_suffix(path: Path) -> bool:
-    return bool(re.fullmatch(r"\.[a-zA-Z]\w{2,3}", path.suffix))
+    def _picture(self, path: Path, suffix: str | None) -> FrameFiles:
+        """It is whole once its one picture is read, so it needs no draft."""
+        self.destinations.claim(path, [suffix] if suffix else WRITABLE_SUFFIXES)
+        return FrameFiles(path.parent, [path.name])

@@ -1,6 +1,9 @@
 """How far a job has come."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+
+from ..errors import OutputError
 
 
 @dataclass
@@ -23,3 +26,10 @@ class Progress:
 
     def add_problem(self, error: Exception) -> None:
         self.problems.append(str(error))
+
+    def settle(self, replace_old: Callable[[bool], Iterable[str]]) -> None:
+        """Tell the outputs whether the work is complete, and note what they say."""
+        try:
+            self.notices += replace_old(self.is_complete and self.written > 0)
+        except OutputError as error:
+            self.add_problem(error)

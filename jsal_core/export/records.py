@@ -1,6 +1,6 @@
 """A frame's results, on their way to the outputs."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple
 
 from ..box import Box
 from ..imaging.arrays import Size
@@ -25,18 +25,9 @@ class FrameRecord(NamedTuple):
     size: Size
     objects: tuple[SalientObject, ...]
     crop: Box
-    masks: tuple[dict[str, Any], ...] = ()  # each object's, for COCO
 
     @classmethod
     def of(cls, analysed: Analysed, clip: str) -> "FrameRecord":
         frame, result, crop = analysed
         when = frame.index, frame.time, frame.duration
         return cls(frame.source, clip, *when, result.size, result.objects, crop)
-
-
-class Table(Protocol):
-    """An output that takes every frame's record, in order."""
-
-    def write(self, record: FrameRecord) -> None: ...
-
-    def close(self) -> None: ...

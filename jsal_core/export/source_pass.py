@@ -1,51 +1,55 @@
 """One source's pass: analysis and writing, each on its own threads."""
 
-from collections.abc import Callable, Generator, Iterable
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Generator
+from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ..box import Box
-from ..errors import Cancelled, OutputError, SourceError
+from ..errors import Cancelled, OutputError, SourceError, some_of
 from ..locator import load_kernels
+from ..media.folder import Stills
 from ..media.frame import Frame, Source
 from ..media.stills import read_picture
 from ..runtime.processes import map_files
 from ..runtime.threads import check_stop, parallel_map, read_ahead
+from . import pictures
 from .analysis import OnProblem, analyse_still, analyse_video, with_followed_id
-from .coco import encoded_masks
 from .job import Job
-from .outputs import FileOutput, Outputs
 from .progress import Progress
 from .records import Analysed, FrameRecord
+from .sinks import Prepare, Sinks, VideoSink
 
-Records = Generator[FrameRecord, None, None]
+Prepared = tuple[FrameRecord, list[Any]]  # with what each sink's `prepare` returned
 
 
 def run_pass(
     job: Job,
     source: Source,
-    outputs: Outputs,
+    sinks: Sinks,
     progress: Progress,
     on_record: Callable[[FrameRecord], None],
 ) -> None:
-    """Write `outputs`, and close them. What goes wrong is noted in `progress`."""
-    has_met_followed = has_all_stills = False
+    """Write `sinks`, and close them. What goes wrong is noted in `progress`."""
+    has_met_followed, empty = False, []
     try:
-        with closing(outputs):
+        with closing(sinks):
+            sinks.open()
             if source.is_live:
-                _load_kernels(job, outputs)
+                _load_kernels(job)
             job = with_followed_id(job, source)
             do = _do_video if source.is_timed else _do_stills
-            with closing(do(job, source, outputs, progress.add_problem)) as records:
-                for record in records:
-                    outputs.write_rows(record)
+            with closing(do(job, source, sinks, progress.add_problem)) as frames:
+                for record, prepared in frames:
+                    sinks.write(record, prepared)
                     has_met_followed |= any(found.id == job.follow for found in record.objects)
+                    if job.cutouts and not source.is_timed and not record.objects:
+                        empty.append(record.source)
                     progress.written += 1
                     progress.last = _describe(record, source)
                     on_record(record)
                     check_stop()
-        has_all_stills = progress.written > 0 and not source.is_timed  # but for any bad ones
     except Cancelled:
         progress.cancelled = True
     except (OutputError, SourceError) as error:
@@ -55,24 +59,27 @@ def run_pass(
             progress.problems.append(f"{source.name}: no frames from {job.start:g} s on")
         elif job.follow is not None and not has_met_followed:
             progress.problems.append(f"{source.name}: no object ever had the id {job.follow}")
-    try:
-        progress.notices += outputs.settle(progress.is_complete or has_all_stills)
-    except OutputError as error:
-        progress.add_problem(error)
+    if empty:
+        progress.notices.append(f"{some_of(empty)}: no object was found, so the cut-out is empty")
+    progress.settle(sinks.settle)
 
 
-def _load_kernels(job: Job, outputs: Outputs) -> None:
+def _load_kernels(job: Job) -> None:
     """Compile before a camera starts, so that none of its time is lost."""
     picture, result = load_kernels(job.settings.method, for_video=True)
     sample = Analysed(Frame(picture, "", 0, 0.0), result, Box(0, 0, *result.size))
-    for make in [o.make for o in outputs.videos] + [o.make for o in outputs.files]:
-        make(sample)
+    for output, paint in pictures.PAINTERS.items():
+        if getattr(job, output):
+            paint(job, sample)
 
 
-def _do_stills(job: Job, source: Source, outputs: Outputs, on_problem: OnProblem) -> Records:
-    """Write each still's files, and yield what was found, in order."""
-    work = partial(_do_still, job.without_sources(), outputs.files)
-    with closing(map_files(work, list(enumerate(source.files)), source.files)) as outcomes:
+def _do_stills(
+    job: Job, source: Source, sinks: Sinks, on_problem: OnProblem
+) -> Generator[Prepared, None, None]:
+    assert isinstance(source, Stills)
+    work = partial(_do_still, job.without_sources(), [sink.prepare for sink in sinks.sinks])
+    stills = [(index, file, source.name_at(index)) for index, file in enumerate(source.files)]
+    with closing(map_files(work, stills, source.files)) as outcomes:
         for outcome in outcomes:
             if isinstance(outcome, SourceError):
                 on_problem(outcome)
@@ -81,38 +88,32 @@ def _do_stills(job: Job, source: Source, outputs: Outputs, on_problem: OnProblem
 
 
 def _do_still(
-    job: Job, files: list[FileOutput], still: tuple[int, Path]
-) -> FrameRecord | SourceError:
-    index, file = still
+    job: Job, steps: list[Prepare], still: tuple[int, Path, str]
+) -> Prepared | SourceError:
+    index, file, name = still
     try:
-        analysed = analyse_still(job, Frame(read_picture(file), str(file), index, 0.0))
+        analysed = analyse_still(job, Frame(read_picture(file, name), name, index, 0.0))
     except SourceError as error:
         return error
-    return _write_files(job, files, str(file), analysed)[1]
+    return _prepared(steps, name, analysed)
 
 
-def _do_video(job: Job, source: Source, outputs: Outputs, on_problem: OnProblem) -> Records:
-    """Write each frame's files and video, and yield what was found."""
-    with ExitStack() as stack:
-        frames = stack.enter_context(closing(analyse_video(job, source, on_problem)))
-        write = partial(_write_files, job, outputs.files, source.name)
-        if outputs.videos:  # analyse on another thread, so that this one can encode
-            frames = stack.enter_context(closing(read_ahead(frames, 1)))
-        written: Iterable[tuple[Analysed, FrameRecord]] = map(write, frames)
-        if outputs.files or job.coco:
-            written = stack.enter_context(closing(parallel_map(write, frames)))
-        for analysed, record in written:
-            outputs.write_videos(analysed)
-            yield record
+def _do_video(
+    job: Job, source: Source, sinks: Sinks, on_problem: OnProblem
+) -> Generator[Prepared, None, None]:
+    work = partial(_prepared, [sink.prepare for sink in sinks.sinks], source.name)
+    with closing(analyse_video(job, source, on_problem)) as frames:
+        if any(sink.is_slow for sink in sinks.sinks):
+            yield from parallel_map(work, frames)
+        elif any(isinstance(sink, VideoSink) for sink in sinks.sinks):
+            with closing(read_ahead(frames, 1)) as ahead:  # so that this thread can encode
+                yield from map(work, ahead)
+        else:
+            yield from map(work, frames)
 
 
-def _write_files(
-    job: Job, files: list[FileOutput], clip: str, analysed: Analysed
-) -> tuple[Analysed, FrameRecord]:
-    for output in files:
-        output.write(analysed)
-    record = FrameRecord.of(analysed, clip)
-    return analysed, record._replace(masks=encoded_masks(analysed.result)) if job.coco else record
+def _prepared(steps: list[Prepare], clip: str, analysed: Analysed) -> Prepared:
+    return FrameRecord.of(analysed, clip), [prepare(analysed) for prepare in steps]
 
 
 def _describe(record: FrameRecord, source: Source) -> str:

@@ -7,13 +7,14 @@ from ..box import Box
 from ..tracking.events import Event, EventFinder
 from .records import FrameRecord
 from .row_file import RowFile
+from .sinks import Sink
 
 BOX_COLUMNS = ("source", "frame", "time", "id", "x", "y", "width", "height", "score")
 
 Rows = list[Sequence[object]]
 
 
-class FrameRows:
+class FrameRows(Sink):
     """Rows that depend on one frame alone."""
 
     def __init__(
@@ -21,7 +22,7 @@ class FrameRows:
     ) -> None:
         self._file, self._rows = RowFile(path, columns), rows
 
-    def write(self, record: FrameRecord) -> None:
+    def write(self, record: FrameRecord, prepared: None) -> None:
         self._file.write(self._rows(record))
 
     def close(self) -> None:
@@ -65,14 +66,14 @@ def _box_row(
     return (*where, number, *(box or [None] * 4), None if score is None else round(score, 3))
 
 
-class EventTable:
+class EventTable(Sink):
     """Each event is written as soon as it is known to be over."""
 
     def __init__(self, path: Path) -> None:
         self._file, self._finder = RowFile(path, ("source", *Event._fields)), EventFinder()
         self._last: FrameRecord | None = None
 
-    def write(self, record: FrameRecord) -> None:
+    def write(self, record: FrameRecord, prepared: None) -> None:
         last, ids = self._last, (found.id for found in record.objects)
         if last is None:
             self._file.write([])

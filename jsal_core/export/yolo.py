@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ..runtime.files import write_atomically
 from .records import Analysed, FrameRecord
+from .sinks import Sink
 
 _DESCRIPTION = b"train: images\nval: images\nnc: 1\nnames: [object]\n"
 
@@ -18,16 +19,13 @@ def labels(analysed: Analysed) -> bytes:
     return "".join(lines).encode()
 
 
-class Description:
+class Description(Sink):
     """data.yaml, which is written with the first frame."""
 
     def __init__(self, path: Path) -> None:
         self._path, self._is_written = path, False
 
-    def write(self, record: FrameRecord) -> None:
+    def write(self, record: FrameRecord, prepared: None) -> None:
         if not self._is_written:
             write_atomically(self._path, _DESCRIPTION)
             self._is_written = True
-
-    def close(self) -> None:
-        pass

@@ -15,6 +15,7 @@ Floats = NDArray[Any]  # float32
 Mask = NDArray[Any]  # bool (height, width)
 Size = tuple[int, int]  # (width, height), as OpenCV orders it
 
+BACKDROP_FRAMES = 100  # at the start of a video, that are searched for an outline
 _VANISHES = 45  # levels from the background's colour within which an outline is hard to see
 
 
@@ -35,22 +36,34 @@ def as_picture(image: object) -> Picture:
         return cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)
     # Screen grabbers leave the fourth channel zero, and do not mean it as transparency.
     is_padding = not cv2.countNonZero(cv2.extractChannel(picture, 3))
-    return cv2.cvtColor(picture, cv2.COLOR_BGRA2BGR) if is_padding else flatten_alpha(picture)
+    return cv2.cvtColor(picture, cv2.COLOR_BGRA2BGR) if is_padding else Backdrop().under(picture)
 
 
-def flatten_alpha(bgra: NDArray[Any]) -> Picture:
-    """Over white, or over black if more of the visible part's outline would vanish on white."""
-    alpha = cv2.extractChannel(bgra, 3)
-    if cv2.minMaxLoc(alpha)[0] == 255:
-        return cv2.cvtColor(bgra, cv2.COLOR_BGRA2BGR)
-    visible = (alpha > alpha.max() // 2).view(np.uint8)
-    inner = cv2.erode(visible, np.ones((3, 3), np.uint8), borderValue=(0,))
-    outline = bgra[visible > inner, :3]
-    is_white, is_black = (outline > 255 - _VANISHES).all(axis=1), (outline < _VANISHES).all(axis=1)
-    over_black = cv2.cvtColor(cv2.cvtColor(bgra, cv2.COLOR_RGBA2mRGBA), cv2.COLOR_BGRA2BGR)
-    if is_white.sum() > max(is_black.sum(), len(outline) // 10):
-        return over_black
-    return cv2.add(over_black, cv2.cvtColor(cv2.bitwise_not(alpha), cv2.COLOR_GRAY2BGR))
+class Backdrop:
+    """What transparent pictures are laid over: white, or black if more of the visible part's
+    outline would vanish on white. The first picture that has an outline chooses for them all."""
+
+    def __init__(self) -> None:
+        self.is_chosen = self._is_black = False
+
+    def under(self, bgra: NDArray[Any]) -> Picture:
+        alpha = cv2.extractChannel(bgra, 3)
+        if cv2.minMaxLoc(alpha)[0] == 255:
+            return cv2.cvtColor(bgra, cv2.COLOR_BGRA2BGR)
+        if not self.is_chosen:
+            visible = (alpha > alpha.max() // 2).view(np.uint8)
+            inner = cv2.erode(visible, np.ones((3, 3), np.uint8), borderValue=(0,))
+            outline = bgra[visible > inner, :3]
+            white, black = (
+                (outline > 255 - _VANISHES).all(axis=1),
+                (outline < _VANISHES).all(axis=1),
+            )
+            self._is_black = bool(white.sum() > max(black.sum(), len(outline) // 10))
+            self.is_chosen = len(outline) > 0
+        over_black = cv2.cvtColor(cv2.cvtColor(bgra, cv2.COLOR_RGBA2mRGBA), cv2.COLOR_BGRA2BGR)
+        if self._is_black:
+            return over_black
+        return cv2.add(over_black, cv2.cvtColor(cv2.bitwise_not(alpha), cv2.COLOR_GRAY2BGR))
 
 
 def size_of(image: NDArray[Any]) -> Size:

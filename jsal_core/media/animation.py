@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from PIL import Image, ImageSequence
 
 from ..errors import SourceError
+from ..imaging.arrays import BACKDROP_FRAMES, Backdrop
 from .frame import Frame, Frames, Source
 from .stills import open_picture, to_bgr
 
@@ -21,10 +23,15 @@ def is_animation(image: Image.Image) -> bool:
 class Animation(Source):
     """An animated picture, played once."""
 
-    def __init__(self, path: Path) -> None:
-        self.name, self.files = str(path), [path]
+    def __init__(self, path: Path, name: str) -> None:
+        self.name, self.files, self._backdrop = name, [path], Backdrop()
         self._times: list[float] | None = None
         self.rate = 1 / next(self.frames()).duration
+        with suppress(SourceError), open_picture(path) as image:
+            for page in islice(ImageSequence.Iterator(image), BACKDROP_FRAMES):
+                if self._backdrop.is_chosen or not page.has_transparency_data:
+                    break
+                to_bgr(page, self._backdrop)
 
     def times(self) -> Sequence[float]:
         if self._times is None:
@@ -36,10 +43,12 @@ class Animation(Source):
 
     def frames(self, start: int = 0) -> Frames:
         time = 0.0
-        with open_picture(self.files[0]) as image:
+        with open_picture(self.files[0], self.name) as image:
             for index, page in enumerate(ImageSequence.Iterator(image)):
                 page.load()
                 delay = page.info.get("duration", 0) / 1000 or _DEFAULT_DELAY
                 if index >= start:
-                    yield Frame(to_bgr(page), self.name, index, round(time, 6), delay)
+                    yield Frame(
+                        to_bgr(page, self._backdrop), self.name, index, round(time, 6), delay
+                    )
                 time += delay

@@ -4,24 +4,24 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from itertools import chain, groupby
-from pathlib import Path
 from typing import Any
 
 import av
 from av.container import InputContainer, OutputContainer
 from av.stream import Disposition
 
-from .decoding import open_container
+from .frame import Sound
 
 _RATE = 48000
 _LEAD_IN = 0.05  # seconds before the start, which a decoder needs and a player skips
 
 
 class Soundtrack:
-    """The main audio stream of `source`, if any, from `start` seconds of the file's clock."""
+    """The main audio stream, if any, from `start` seconds after the first frame."""
 
-    def __init__(self, source: Path, start: float, output: OutputContainer) -> None:
-        self._input, self._start, self._output = open_container(source), start, output
+    def __init__(self, sound: Sound, start: float, output: OutputContainer) -> None:
+        start += sound.start
+        self._input, self._start, self._output = sound.open(), start, output
         self._last_stamp: int | None = None
         self._packets: Iterator[av.Packet[Any]] = iter(())
         if stream := _played_stream(self._input):

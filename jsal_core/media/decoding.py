@@ -5,6 +5,7 @@ from contextlib import closing, suppress
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
+from time import perf_counter
 from typing import Any, cast
 
 import av
@@ -13,20 +14,18 @@ from av.stream import Disposition
 
 from ..errors import SourceError, reason
 from ..runtime.threads import CORES, check_stop
-from .address import Address
 from .frame import check_size, out_of_memory
 from .truncation import is_truncated
 from .wide_colour import ColourTags
 
 _MOST_THREADS = 16
 _SMALL = 600_000  # pixels
-_RTSP_PATIENCE = 5.0  # seconds
-_QUICK_START = {"analyzeduration": "200000", "fpsprobesize": "0"}
+QUICK_START = {"analyzeduration": "200000", "fpsprobesize": "0"}
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own ones ignore alpha
 # FFmpeg would draw these text files as video, or follow them to other files.
 _NOT_VIDEO = {"tty", "bin", "xbin", "adf", "idf", "hls", "dash", "concat", "sdp"}
 # PyAV before 19 raises on tags that are not UTF-8, as older cameras write them.
-_LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
+LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 
 
 def file_url(path: Path) -> str:
@@ -42,25 +41,13 @@ def open_bytes(
     file: Any, name: str, layout: str | None = None, is_live: bool = False
 ) -> InputContainer:
     """From an object with `read`. FFmpeg itself may open nothing, whatever the content says."""
-    options = {"protocol_whitelist": "none", **(_QUICK_START if is_live else {})}
+    options = {"protocol_whitelist": "none", **(QUICK_START if is_live else {})}
     return _open(name, file, options, format=layout)
-
-
-def open_rtsp(address: Address) -> InputContainer:
-    options = {"protocol_whitelist": "rtsp,rtp,tcp", "rtsp_transport": "tcp", **_QUICK_START}
-    options["allowed_media_types"] = "video"
-    try:
-        url = address.url_with_login
-        return av.open(url, container_options=options, timeout=_RTSP_PATIENCE, **_LENIENT)
-    except av.ExitError:
-        raise SourceError(f"{address.name}: no answer in {_RTSP_PATIENCE:g} s") from None
-    except av.FFmpegError as error:  # whose own text has the password
-        raise SourceError(f"{address.name}: {reason(error)}") from None
 
 
 def _open(name: str, file: Any, options: dict[str, str], **more: Any) -> InputContainer:
     try:
-        container = av.open(file, "r", container_options=options, **more, **_LENIENT)
+        container = av.open(file, "r", container_options=options, **more, **LENIENT)
     except (FileNotFoundError, PermissionError) as error:
         raise SourceError(f"{name}: {reason(error)}") from error
     except MemoryError as error:
@@ -79,16 +66,21 @@ def first_colour_tags(path: Path) -> ColourTags | None:
     return None
 
 
-def has_several_frames(path: Path) -> bool:
+def count_frames(path: Path, most: int) -> int:
+    """How many frames FFmpeg finds in a file, up to `most`. 0 if it is no video or picture."""
     with suppress(SourceError), closing(Decoder(path)) as decoder:
-        return len(list(islice(decoder.packets(), 2))) == 2
-    return False
+        return len(list(islice(decoder.packets(), most)))
+    return 0
 
 
 class Decoder:
     """The video stream of one file or connection, for one thread."""
 
-    def __init__(self, source: Path | InputContainer, name: str | None = None) -> None:
+    def __init__(
+        self, source: Path | InputContainer, name: str | None = None, is_live: bool = False
+    ) -> None:
+        self.waited = 0.0  # seconds spent waiting for packets
+        self._is_live = is_live
         self._path, self.name = source if isinstance(source, Path) else None, name or str(source)
         self._open(open_container(source, name) if isinstance(source, Path) else source)
 
@@ -115,7 +107,8 @@ class Decoder:
             self.codec = cast(
                 av.VideoCodecContext, av.CodecContext.create(_ALPHA_DECODERS[codec.name], "r")
             )
-        self.codec.thread_type = "AUTO"
+        # Each frame thread adds a frame of delay.
+        self.codec.thread_type = "SLICE" if self._is_live else "AUTO"
         # Spare threads fill the cores while ours hold the GIL. On small frames they only compete.
         spare = 0 if codec.width * codec.height <= _SMALL else 3
         self.codec.thread_count = min(CORES + spare, _MOST_THREADS)
@@ -152,8 +145,7 @@ class Decoder:
     def packets(self) -> "Iterator[av.Packet[Any]]":
         """The stream's whole packets, from the present position."""
         try:
-            for packet in self.container.demux():
-                check_stop()
+            for packet in self._demuxed():
                 if packet.size == 0:
                     continue
                 if packet.pts is not None and packet.time_base:
@@ -169,8 +161,16 @@ class Decoder:
         except MemoryError as error:
             raise out_of_memory(self.name) from error
         except av.FFmpegError:
-            # Multipart Motion JPEG has no end marker, so FFmpeg always ends it with an error.
-            self._is_damaged |= self.container.format.name != "mpjpeg"
+            # These need no end marker, so FFmpeg ends them with an error.
+            self._is_damaged |= self.container.format.name not in ("mpjpeg", "rtsp")
+
+    def _demuxed(self) -> "Iterator[av.Packet[Any]]":
+        began = perf_counter()
+        for packet in self.container.demux():
+            self.waited += perf_counter() - began
+            check_stop()
+            yield packet
+            began = perf_counter()
 
     def frames(self) -> Iterator[av.VideoFrame]:
         """Every frame that can be decoded, from the present position."""

@@ -10,23 +10,29 @@ from .stills import PICTURE_SUFFIXES, read_picture
 
 
 def list_folder(
-    folder: Path, suffixes: Collection[str] = PICTURE_SUFFIXES, *, folders: bool = False
+    folder: Path, suffixes: Collection[str] | None = PICTURE_SUFFIXES, *, folders: bool = False
 ) -> list[Path]:
-    """The files with these suffixes (and the `folders`), 2 before 10, without hidden ones."""
-    from natsort import natsorted, ns  # slow to import, and a video does without it
+    """The files with these suffixes or any, and the `folders`: 2 before 10, and none hidden."""
 
     def is_wanted(entry: os.DirEntry[str]) -> bool:
         if entry.name.startswith("."):
             return False
-        return folders if entry.is_dir() else Path(entry.name).suffix.lower() in suffixes
+        if entry.is_dir():
+            return folders
+        return suffixes is None or Path(entry.name).suffix.lower() in suffixes
 
     try:
         with os.scandir(folder) as entries:
             names = sorted(entry.name for entry in entries if is_wanted(entry))
     except OSError as error:
         raise SourceError(f"{folder}: {reason(error)}") from error
-    by_stem = natsorted(names, key=lambda name: name.rpartition(".")[0] or name, alg=ns.IGNORECASE)
-    return [folder / name for name in by_stem]
+    return in_natural_order([folder / name for name in names])
+
+
+def in_natural_order(files: list[Path]) -> list[Path]:
+    from natsort import natsorted, ns  # slow to import, and a video does without it
+
+    return natsorted(files, key=lambda file: file.stem, alg=ns.IGNORECASE)
 
 
 class Stills(Source):
@@ -42,7 +48,7 @@ class Stills(Source):
         fps: float | None = None,
         on_bad_file: Callable[[SourceError], None] | None = None,
     ) -> None:
-        self.name, self.files = name, files
+        self.name, self.files, self.is_folder = name, files, Path(name) == files[0].parent
         self.is_timed = bool(fps)
         self.rate = fps or 1.0
         self._step = 1 / fps if fps else 0.0
@@ -52,14 +58,17 @@ class Stills(Source):
     def times(self) -> Sequence[float]:
         return [index * self._step for index in range(len(self.files))]
 
+    def name_at(self, index: int) -> str:
+        return str(self.files[index]) if self.is_folder else self.name
+
     def frames(self, start: int = 0) -> Frames:
         failures: list[SourceError] = []
         for index, file in enumerate(self.files[start:], start):
             try:
-                picture = read_picture(file)
+                picture = read_picture(file, self.name_at(index))
             except SourceError as error:
                 (self._on_bad_file or failures.append)(error)
             else:
-                yield Frame(picture, str(file), index, index * self._step, 1 / self.rate)
+                yield Frame(picture, self.name_at(index), index, index * self._step, 1 / self.rate)
         if failures:
             raise SourceError("\n".join(map(str, failures)))

@@ -4,15 +4,18 @@ import os
 import re
 from abc import ABC, abstractmethod
 from bisect import bisect_left
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from ..errors import SourceError
+from ..errors import HIDDEN, SourceError
+
+if TYPE_CHECKING:
+    from av.container import InputContainer
 
 MOST_PIXELS = 256_000_000
 TIME_SLACK = 0.0005  # box files round times to the millisecond
@@ -34,6 +37,13 @@ class Frame:
 Frames = Generator[Frame, None, None]
 
 
+class Sound(NamedTuple):
+    """Where a video's sound is."""
+
+    open: "Callable[[], InputContainer]"
+    start: float  # the first frame's time on that file's clock
+
+
 class Source(ABC):
     """Where frames come from. Any thread may read it. Only a stream holds anything open."""
 
@@ -41,11 +51,18 @@ class Source(ABC):
     is_live = False  # its frames come when they come, and those that are not taken are lost
     can_seek = True  # it can be read from any frame, and more than once
     is_timed = True  # its frames follow each other in time; unrelated stills do not
+    is_folder = False
     files: Sequence[Path] = ()
     rate: float = 30.0  # nominal frames a second
     duration: float | None = None  # seconds, as far as is known without reading it all
     time_base = Fraction(1, 90000)  # every frame's time is near enough a multiple of it
-    sound: tuple[Path, float] | None = None  # the file with its audio, and time 0 on that clock
+    sound: Sound | None = None
+    keeps: object = None  # what must last as long as it does, such as its temporary file
+
+    @property
+    def is_arriving(self) -> bool:
+        """Whether `times` and seeking would have to wait for a download."""
+        return False
 
     @property
     def title(self) -> str:
@@ -54,13 +71,7 @@ class Source(ABC):
 
     @property
     def file_name(self) -> str:
-        """A name to base its outputs' names on, which any system takes."""
-        if "://" in self.name:
-            return re.sub(
-                r"[^\w.-]+", "_", self.name.partition("?")[0].rstrip("/").rpartition("/")[2]
-            )
-        name = Path(os.path.abspath(self.name)).name  # noqa: PTH100
-        return "stdin" if self.name == "-" else name.replace(":", "_") or "source"
+        return file_name_of(self.name)
 
     @abstractmethod
     def frames(self, start: int = 0) -> Frames:
@@ -82,6 +93,20 @@ class Source(ABC):
         if not self.is_timed or index == 0:
             return index
         return self.index_at(self.times()[index] - WARM_UP)
+
+
+def path_of(name: str) -> list[str]:
+    """A source's folders, or its host, and last its own name, in letters that any system takes."""
+    if "://" in name:
+        parts = name.partition("://")[2].partition("?")[0].removeprefix(f"{HIDDEN}@").split("/")
+        return [re.sub(r"[^\w.-]+", "_", part) for part in parts if part]
+    parts = ["stdin"] if name == "-" else list(Path(os.path.abspath(name)).parts[1:])  # noqa: PTH100
+    return [part.replace(":", "_") for part in parts] or ["source"]
+
+
+def file_name_of(name: str) -> str:
+    """A name to base a source's outputs' names on."""
+    return path_of(name)[-1]
 
 
 def check_size(name: object, width: int, height: int) -> None:

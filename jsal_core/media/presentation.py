@@ -10,7 +10,7 @@ import av.filter
 import numpy as np
 from av.video.reformatter import Colorspace, VideoReformatter
 
-from ..imaging.arrays import Picture, flatten_alpha, reoriented
+from ..imaging.arrays import Backdrop, Picture, reoriented
 from ..imaging.resizing import resized
 from .frame import check_size
 from .wide_colour import ColourTags, to_srgb
@@ -21,8 +21,8 @@ _UNTAGGED = 2
 class FrameConverter:
     """Converts the frames of one stream. It keeps FFmpeg's set-up, so use it from one thread."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, name: str, backdrop: Backdrop) -> None:
+        self._name, self._backdrop = name, backdrop
         self._reformatter = VideoReformatter()
 
     def picture(
@@ -30,9 +30,9 @@ class FrameConverter:
     ) -> Picture:
         size = max(1, round(frame.width * pixel_aspect)), frame.height
         check_size(self._name, *size)
-        return np.ascontiguousarray(reoriented(resized(self._colours(frame), size), *orientation))
+        return np.ascontiguousarray(reoriented(resized(self.colours(frame), size), *orientation))
 
-    def _colours(self, frame: av.VideoFrame) -> Picture:
+    def colours(self, frame: av.VideoFrame) -> Picture:
         # Players take untagged HD for BT.709, and FFmpeg takes it for BT.601.
         is_hd = max(frame.width, frame.height) >= 1280 or min(frame.width, frame.height) > 576
         matrix = Colorspace.ITU709 if frame.colorspace == _UNTAGGED and is_hd else None
@@ -43,19 +43,19 @@ class FrameConverter:
             ).to_ndarray()
 
         tags = ColourTags(frame.color_trc, frame.color_primaries)
-        has_alpha = _has_alpha(frame.format.name)
+        is_clear = has_alpha(frame.format.name)
         if tags.needs_conversion:
             picture = to_srgb(convert("bgr48le"), tags)
             return (
-                flatten_alpha(np.dstack((picture, convert("bgra")[..., 3])))
-                if has_alpha
+                self._backdrop.under(np.dstack((picture, convert("bgra")[..., 3])))
+                if is_clear
                 else picture
             )
-        return flatten_alpha(convert("bgra")) if has_alpha else convert("bgr24")
+        return self._backdrop.under(convert("bgra")) if is_clear else convert("bgr24")
 
 
 @cache
-def _has_alpha(layout: str) -> bool:
+def has_alpha(layout: str) -> bool:
     return any(component.is_alpha for component in av.VideoFormat(layout).components)
 
 

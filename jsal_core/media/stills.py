@@ -13,7 +13,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 
 from ..errors import JsalError, OutputError, SourceError, reason
-from ..imaging.arrays import Bytes, Picture, flatten_alpha, reoriented
+from ..imaging.arrays import Backdrop, Bytes, Picture, reoriented
 from ..runtime.files import write_atomically
 from .colour_profiles import colour_tags, in_srgb
 from .frame import MOST_PIXELS, check_size, is_out_of_memory, out_of_memory, too_large
@@ -37,7 +37,7 @@ _EXIF_TURNS = {  # transposed, then flipped across, then flipped down
 _HEIF_HEADER = 65536  # bytes
 _limit_lock = threading.Lock()
 WRITABLE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
-SIGNED_SUFFIXES = WRITABLE_SUFFIXES[:3]  # these get our name in their EXIF
+SIGNED_SUFFIXES = WRITABLE_SUFFIXES[:3]  # these have EXIF
 _SOFTWARE = "JSAL"
 
 
@@ -63,37 +63,46 @@ def _our_pixel_limit() -> Iterator[None]:
             Image.MAX_IMAGE_PIXELS = before
 
 
+def picture_format(head: bytes) -> str | None:
+    """Pillow's name for the format of the picture that starts with these bytes, if it is one."""
+    _register_heif()
+    Image.init()
+    accepts = ((name, Image.OPEN[name][1]) for name in _FORMATS if name in Image.OPEN)
+    return next((name for name, accept in accepts if accept and accept(head[:16]) is True), None)
+
+
 @contextmanager
-def open_picture(path: Path) -> Iterator[ImageFile]:
+def open_picture(path: Path, name: str | None = None) -> Iterator[ImageFile]:
     """The file, not yet decoded. Whatever goes wrong with it becomes one line that names it."""
     _register_heif()
+    name = name or str(path)
     try:
         with _our_pixel_limit():
             image = Image.open(path, formats=_FORMATS)
         with image:
-            check_size(path, *image.size)
+            check_size(name, *image.size)
             yield image
     except JsalError:
         raise
     except UnidentifiedImageError:
         cause = "not a picture, or a damaged one" if path.stat().st_size else "the file is empty"
-        raise NotAPicture(f"{path}: {cause}") from None
+        raise NotAPicture(f"{name}: {cause}") from None
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        raise too_large(path) from None
+        raise too_large(name) from None
     except Exception as error:  # Pillow's decoders raise many kinds
         if is_out_of_memory(error):
-            raise out_of_memory(path) from None
+            raise out_of_memory(name) from None
         damaged = "" if getattr(error, "errno", None) else "truncated or damaged: "
-        raise SourceError(f"{path}: {damaged}{reason(error)}") from error
+        raise SourceError(f"{name}: {damaged}{reason(error)}") from error
 
 
-def read_picture(path: Path) -> Picture:
-    with open_picture(path) as image:
+def read_picture(path: Path, name: str | None = None) -> Picture:
+    with open_picture(path, name) as image:
         tags = colour_tags(image, path)
         if image.width * image.height > (Image.MAX_IMAGE_PIXELS or MOST_PIXELS):
             with _our_pixel_limit():  # TIFF checks the limit again as it loads
                 image.load()
-        picture = to_bgr(image, tags)
+        picture = to_bgr(image, Backdrop(), tags)
         # Asked only now, since decoding a TIFF turns it and removes the tag.
         orientation = image.getexif().get(ExifTags.Base.Orientation)
         orientation = _unapplied_heif_orientation(image, path) or orientation
@@ -113,7 +122,7 @@ def _unapplied_heif_orientation(image: Image.Image, path: Path) -> int | None:
     return orientation
 
 
-def to_bgr(image: Image.Image, tags: ColourTags | None = None) -> Picture:
+def to_bgr(image: Image.Image, backdrop: Backdrop, tags: ColourTags | None = None) -> Picture:
     """Any of Pillow's modes as it would be displayed."""
     profile, alpha = image.info.get("icc_profile"), None
     if image.mode.startswith("I") or image.mode == "F":
@@ -126,7 +135,7 @@ def to_bgr(image: Image.Image, tags: ColourTags | None = None) -> Picture:
     picture = cv2.cvtColor(np.asarray(in_srgb(image, profile)), cv2.COLOR_RGB2BGR)
     if tags and tags.needs_conversion:
         picture = to_srgb(np.multiply(picture, 257, dtype=np.uint16), tags)
-    return picture if alpha is None else flatten_alpha(np.dstack((picture, alpha)))
+    return picture if alpha is None else backdrop.under(np.dstack((picture, alpha)))
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
@@ -138,14 +147,17 @@ def _eight_bit(image: Image.Image) -> Image.Image:
     return Image.fromarray(cv2.convertScaleAbs(levels.clip(0), alpha=255 / white))
 
 
-def write_picture(path: Path, image: Picture) -> None:
-    """Save a grey, BGR or BGRA picture in the format of the file's suffix. Atomic."""
+def write_picture(path: Path, image: Picture, mark: str = "") -> None:
+    """Save a grey, BGR or BGRA picture in the format of the file's suffix. Atomic.
+
+    A PNG or JPEG keeps `mark`, for `mark_of`.
+    """
     suffix = path.suffix.lower()
     if suffix not in WRITABLE_SUFFIXES:
         raise OutputError(f"{path}: a picture's name must end in {', '.join(WRITABLE_SUFFIXES)}")
     if suffix in SIGNED_SUFFIXES:
         done, encoded = cv2.imencodeWithMetadata(
-            suffix, image, [cv2.IMAGE_METADATA_EXIF], [_signature()]
+            suffix, image, [cv2.IMAGE_METADATA_EXIF], [_exif(mark)]
         )
     else:
         done, encoded = cv2.imencode(suffix, image)
@@ -154,15 +166,15 @@ def write_picture(path: Path, image: Picture) -> None:
     write_atomically(path, encoded.data)
 
 
-def is_ours(path: Path) -> bool:
-    """Whether `write_picture` wrote this PNG or JPEG."""
+def mark_of(path: Path) -> object:
     with suppress(SourceError), open_picture(path) as image:
-        return image.getexif().get(ExifTags.Base.Software) == _SOFTWARE
-    return False
+        return image.getexif().get(ExifTags.Base.ImageDescription)
+    return None
 
 
-@cache
-def _signature() -> Bytes:
+def _exif(mark: str) -> Bytes:
     exif = Image.Exif()
     exif[ExifTags.Base.Software] = _SOFTWARE
+    if mark:
+        exif[ExifTags.Base.ImageDescription] = mark
     return np.frombuffer(exif.tobytes().removeprefix(b"Exif\0\0"), np.uint8)

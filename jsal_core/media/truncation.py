@@ -8,6 +8,7 @@ from av.container import InputContainer
 _STATE_THEIR_DURATION = ("matroska", "flv", "mxf")
 _TS_PACKET_SIZES = (188, 192, 204)
 _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+_ROUNDED = 2  # seconds by which a recorder may overstate a length
 _SEARCHED = 65536  # bytes, which is more than the longest Ogg page
 
 
@@ -18,6 +19,8 @@ def is_truncated(path: Path | None, stream: av.VideoStream, reached: float) -> b
     name, size = container.format.name, container.size or 0
     if name.startswith(_STATE_THEIR_DURATION):
         return (container.duration or 0) / av.time_base > reached
+    if name == "rtsp":
+        return (container.duration or 0) / av.time_base > reached + _ROUNDED
     if name.startswith("mov"):
         return (stream.duration or 0) * float(stream.time_base or 0) > reached
     if path is None:  # a pipe has no size

@@ -3,15 +3,15 @@
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, dropwhile
 from pathlib import Path
 
 import av
 import numpy as np
 
-from .decoding import Decoder
-from .frame import Frames, Source
+from .decoding import Decoder, open_container
+from .frame import Frames, Sound, Source
 from .video_track import VideoTrack, decoding
 
 _CONTEXT = 2  # frames decoded before a sought one, for the deinterlacer
@@ -24,26 +24,28 @@ class VideoFile(Source):
         self.name, self.files = name or str(path), [path]
         with closing(self._decoder()) as decoder:
             decoder.codec.thread_type = "SLICE"  # frame threads would only delay the first
-            self._track = track = VideoTrack(decoder, next(decoder.frames(), None))
+            frames = decoder.frames()
+            self.track = track = VideoTrack(decoder, first := next(frames, None))
+            track.choose_backdrop(chain([first] if first else [], frames))
             self.duration = (decoder.container.duration or 0) / av.time_base or None
         self.time_base, self.rate = track.time_base, track.rate
-        self.sound = path, float(track.first_stamp * track.time_base)
+        self.sound = Sound(partial(open_container, path), track.start)
         self._times: Sequence[float] | None = None
 
     def times(self) -> Sequence[float]:
         if self._times is None:
             if self._stamps is not None:
-                self._times = array("d", map(self._track.seconds, self._stamps))
+                self._times = array("d", map(self.track.seconds, self._stamps))
             else:
                 with closing(self._decoder()) as decoder:
-                    timed = self._track.timed(decoder.frames())
+                    timed = self.track.timed(decoder.frames())
                     self._times = array("d", (time for _, time in timed))
         return self._times
 
     def frames(self, start: int = 0) -> Frames:
         with decoding(self.name), closing(self._decoder()) as decoder:
             first, decoded = self._seek(decoder, start - _CONTEXT) or (0, decoder.frames())
-            yield from self._track.frames(self.name, decoder, decoded, first, start)
+            yield from self.track.frames(self.name, decoder, decoded, first, start)
 
     def _decoder(self) -> Decoder:
         return Decoder(self.files[0], self.name)
@@ -57,7 +59,7 @@ class VideoFile(Source):
                 stamp = packet.pts
                 if stamp is None or decoder.lacks_stamps:
                     return None
-                if not packet.is_discard and stamp >= self._track.first_stamp:
+                if not packet.is_discard and stamp >= self.track.first_stamp:
                     stamps.append(stamp)
                 elif len(stamps) > 16:
                     return None  # too late to be a reordered leading frame: the clock started over
@@ -79,13 +81,13 @@ class VideoFile(Source):
         with suppress(av.FFmpegError):
             while True:
                 # Some formats land past the target, so aim earlier until one does not.
-                target = max(wanted - int(earlier / self.time_base), self._track.first_stamp)
+                target = max(wanted - int(earlier / self.time_base), self.track.first_stamp)
                 decoder.seek(target)
                 frames = dropwhile(lambda f: (f.pts or 0) < wanted, decoder.frames())
                 frame = next(frames, None)
                 if frame is not None and frame.pts == wanted:
                     return index, chain([frame], frames)
-                if target == self._track.first_stamp:
+                if target == self.track.first_stamp:
                     break
                 earlier = 2 * earlier or 1
         decoder.reopen()

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from math import inf
 
 import av
 
 from ..errors import SourceError, reason
+from ..imaging.arrays import BACKDROP_FRAMES, Backdrop
 from ..runtime.threads import check_stop
 from .decoding import Decoder
 from .frame import Frame, Frames, out_of_memory
-from .presentation import FrameConverter, deinterlaced, orientation_of
+from .presentation import FrameConverter, deinterlaced, has_alpha, orientation_of
 
 
 @contextmanager
@@ -33,7 +35,16 @@ class VideoTrack:
         self.time_base = decoder.time_base
         self.rate = float(decoder.stream.guessed_rate or decoder.stream.average_rate or 30)
         self.first_stamp = first.pts or 0
-        self._orientation = orientation_of(first)
+        self.start = float(self.first_stamp * self.time_base)  # seconds on the file's clock
+        self._orientation, self._backdrop = orientation_of(first), Backdrop()
+
+    def choose_backdrop(self, decoded: Iterator[av.VideoFrame]) -> None:
+        """From the first frames, so that it does not depend on where reading starts."""
+        converter = FrameConverter("", self._backdrop)
+        for frame in islice(decoded, BACKDROP_FRAMES):
+            if self._backdrop.is_chosen or not has_alpha(frame.format.name):
+                return
+            converter.colours(frame)
 
     def frames(
         self,
@@ -44,7 +55,7 @@ class VideoTrack:
         start: int = 0,
     ) -> Frames:
         """The `decoded` frames from index `start` on. The first of them has the index `first`."""
-        converter, index = FrameConverter(name), first - 1
+        converter, index = FrameConverter(name, self._backdrop), first - 1
         for frame, time in self.timed(deinterlaced(decoded, self.time_base)):
             index += 1
             if index >= start:

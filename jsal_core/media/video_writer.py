@@ -17,7 +17,7 @@ from ..imaging.resizing import fit, padded, resized
 from ..runtime.files import STANDARD_OUTPUT, writing
 from .audio import Soundtrack
 from .decoding import Decoder, file_url
-from .frame import Source
+from .frame import Sound, Source
 
 # Each frame of look-ahead holds about 12 MB at 1080p.
 ENCODER_OPTIONS = {"preset": "veryfast", "crf": "20", "bf": "0", "rc-lookahead": "2"}
@@ -33,17 +33,14 @@ _LONGEST_SIDE = 16384  # x264's limit
 
 
 class VideoWriter:
-    """Takes BGR pictures with their times. The first fixes the size, and is at time 0.
-
-    `sound` is a file to take the audio from, and where time 0 of the frames is on its clock.
-    """
+    """Takes BGR pictures with their times. The first fixes the size, and is at time 0."""
 
     def __init__(
         self,
         path: Path,
         rate: float,
         time_base: Fraction = Source.time_base,
-        sound: tuple[Path, float] | None = None,
+        sound: Sound | None = None,
     ) -> None:
         self._path, self._rate, self._time_base, self._sound = path, rate, time_base, sound
         self._container: av.container.OutputContainer | None = None
@@ -95,7 +92,7 @@ class VideoWriter:
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.color_range = ColorRange.MPEG
         if self._sound:
-            self._soundtrack = Soundtrack(self._sound[0], self._sound[1] + start, self._container)
+            self._soundtrack = Soundtrack(self._sound, start, self._container)
 
     def _mux(self, packet: "av.Packet[Any] | None", stamp: int) -> None:
         """Write the held packet, which lasts until `stamp`, and hold this one."""

@@ -2,8 +2,9 @@
 
 import errno
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
 
@@ -33,11 +34,19 @@ def write_atomically(path: Path, content: bytes | memoryview) -> None:
     draft = target.with_name(f".jsal-{token_hex(6)}.part")
     with writing(path):
         try:
-            draft.write_bytes(content)
+            with draft.open("wb") as file:
+                keep_permissions(target, draft)
+                file.write(content)
             draft.replace(target)
         except BaseException:
             draft.unlink(missing_ok=True)
             raise
+
+
+def keep_permissions(old: Path, new: Path) -> None:
+    """Give `new` the permissions of the file that it will replace, if there is one."""
+    with suppress(OSError):  # some file systems have none
+        shutil.copymode(old, new)
 
 
 def check_writable(folder: Path) -> None:

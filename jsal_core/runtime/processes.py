@@ -4,16 +4,18 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent import futures
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import cv2
 
 from ..errors import JsalError
-from .threads import CORES, Item, Outcome, check_stop, in_order, parallel_map, stopping_on
+from .threads import CORES, Item, Outcome, check_stop, outcome_of, parallel_map, stopping_on
 
 _LEAST_FILES = 2000  # files; fewer are done sooner than processes can start
 _SMALL_FILE = 1_000_000  # bytes; larger ones are mostly decoding, which releases the GIL
@@ -38,9 +40,11 @@ def map_files(
             return pool.submit(_do_batch, items[start : start + _BATCH])
 
     try:
-        with closing(in_order(map(submit, range(0, len(items), _BATCH)), 3 * CORES)) as batches:
-            for batch in batches:
-                yield from batch
+        batches = map(submit, range(0, len(items), _BATCH))
+        running = deque(islice(batches, 3 * CORES))
+        while running:
+            yield from outcome_of(running.popleft())
+            running.extend(islice(batches, 1))
     except futures.BrokenExecutor as error:
         raise JsalError("a worker process was ended, perhaps for lack of memory") from error
     finally:
@@ -54,11 +58,11 @@ def _is_large(file: Path) -> bool:
 
 @contextmanager
 def _shielded_from_ctrl_c() -> Iterator[None]:
-    """A process started in here never sees Ctrl-C, and stops when we tell it to."""
+    """A process started in here never sees Ctrl-C or a hang-up, and stops when we tell it to."""
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGHUP})
     try:
         yield
     finally:

@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager, suppress
-from itertools import islice
 from time import monotonic
 from typing import TypeVar
 
@@ -115,18 +114,18 @@ def parallel_map(
             return function(item)
 
     pool = ThreadPoolExecutor(workers, "jsal-pool")
+    # Items are taken on another thread, so that a slow one holds back no finished outcome.
+    futures = read_ahead((pool.submit(work, item) for item in items), workers)
     try:
-        yield from in_order((pool.submit(work, item) for item in items), workers + 2)
+        with closing(futures):
+            yield from map(outcome_of, futures)
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
 
 
-def in_order(futures: Iterator[Future[Outcome]], ahead: int) -> Generator[Outcome, None, None]:
-    """The outcomes of lazily made futures, with at most `ahead` of them under way."""
-    running = deque(islice(futures, ahead))
-    while running:
+def outcome_of(future: Future[Outcome]) -> Outcome:
+    """Wait for it, unless this thread is asked to stop."""
+    while not wait([future], timeout=0.1).done:
         check_stop()
-        if wait([running[0]], timeout=0.1).done:
-            yield running.popleft().result()
-            running.extend(islice(futures, 1))
+    return future.result()
