@@ -116,3 +116,7 @@ def _memory(inputs, run):
     for output in (("--boxes", "b.csv"), ("--coco", "c.json"), ("--overlay", "o.mp4")):
         peaks = (peak_megabytes(*run(inputs.video(HD, seconds), *output)) for seconds in (4, 40))
         row(f"`{output[0]}`", *(f"{peak:.0f} MB" for peak in peaks))
+    heading("Peak memory, 720p videos", "10", "100")
+    batches = (inputs.videos((1280, 720), 1, count) for count in (10, 100))
+    peaks = (peak_megabytes(*run(folder, "--overlay", "seen")) for folder in batches)
+    row("`--overlay`", *(f"{peak:.0f} MB" for peak in peaks))

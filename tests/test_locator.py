@@ -301,13 +301,14 @@ def test_each_object_has_its_own_mask():
         result.mask_of(9)
 
 
-def test_update_all_holds_no_result_back_for_a_frame_that_has_not_come(monkeypatch):
+@pytest.mark.parametrize("cores", [2, 8])
+def test_update_all_holds_no_result_back_for_a_frame_that_has_not_come(monkeypatch, cores):
     def slow_pipe():
         for frame in story()[:10]:
             yield frame
             assert results.acquire(timeout=30)
 
-    monkeypatch.setattr("jsal_core.locator.CORES", 2)
+    monkeypatch.setattr("jsal_core.locator.CORES", cores)
     results = threading.Semaphore(0)
     for _ in Locator().update_all(slow_pipe()):
         results.release()

@@ -206,3 +206,18 @@ def test_details_have_a_row_for_each_picture_and_value():
     mean = np.mean([float(row["j"]) for row in table[4:]])
     assert mean == pytest.approx(json.loads(done.stdout)[1]["j"], abs=1e-5)
     assert "already exists" in jsal("eval", "=in", "masks", "--details=d.csv").stderr
+
+
+@pytest.mark.parametrize("name", ["m.png", "m.jpg"])
+@pytest.mark.parametrize("ground", [(68, 1, 84), (255, 255, 255)])
+def test_a_mask_on_a_coloured_ground(name, ground):
+    Image.fromarray(np.where(TRUTH[..., None], (253, 31, 37), ground).astype(np.uint8)).save(name)
+    assert mask_iou(read_mask(Path(name), SIZE), TRUTH) > 0.88
+
+
+def test_a_mask_whose_ground_is_not_clear_is_queried():
+    halves = np.full((*TRUTH.shape, 3), (200, 0, 0), np.uint8)
+    halves[:, :160] = 0, 0, 200
+    Image.fromarray(halves).save("m.png")
+    with pytest.raises(JsalError, match="which colour is the background"):
+        read_mask(Path("m.png"), SIZE)

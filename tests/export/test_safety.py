@@ -2,7 +2,10 @@
 
 import errno
 import io
+import json
 import os
+import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -66,7 +69,90 @@ def test_an_overwrite_removes_our_earlier_pictures_and_no_others(clip):
     outcome = run(clip, maps="maps", end=0.1, overwrite=True)
     kept = ["00000.png", "00001.png", "00002.png", "00040.png", "20240101.png", "holiday.jpg"]
     assert sorted(file.name for file in Path("maps").iterdir()) == kept
-    assert outcome.is_complete and "00040.png" in outcome.notices[0]
+    assert outcome.is_complete and "deleted 46 files" in outcome.notices[0]
+    assert "00040.png" in outcome.notices[1]
+
+
+def test_an_overwrite_keeps_what_other_outputs_and_other_folders_made(clip):
+    photos = write_pictures(Path("photos"), 2, suffix=".jpg")
+    run(clip, maps="elsewhere")
+    run(clip, masks="out", end=0.2)
+    run(photos / "00000.jpg", overlay="out/poster.png")
+    shutil.copy("elsewhere/00030.png", "out")
+    before = set(contents("out"))
+    run(clip, maps="out", end=0.1, overwrite=True)
+    assert set(contents("out")) == before and len(before) == 7
+
+
+def test_a_damaged_picture_keeps_its_old_map_and_the_old_box_file():
+    photos = write_pictures(Path("photos"))
+    run(photos, maps="maps", boxes="b.csv")
+    maps, boxes = contents("maps"), contents("b.csv")
+    (photos / "00001.png").write_bytes(b"damaged")
+    cv2.imwrite("photos/00002.png", scene(30))
+    assert run(photos, maps="maps", boxes="b.csv", overwrite=True).problems
+    assert [contents("maps")[name] == old for name, old in maps.items()] == [1, 1, 0, 1]
+    assert contents("b.csv") == boxes and Path("b.partial.csv").exists()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no such permissions")
+def test_an_overwrite_keeps_permissions(clip):
+    outputs = {"boxes": "b.csv", "overlay": "o.mp4", "maps": "maps", "end": 0.1}
+    run(clip, **outputs)
+    run(write_pictures(Path("photos"), 1), masks="masks")
+    files = [Path(name) for name in ("b.csv", "o.mp4", "maps/00000.png", "masks/00000.png")]
+    for file in files:
+        file.chmod(0o600)
+    assert run(clip, overwrite=True, **outputs).is_complete
+    assert run("photos", masks="masks", overwrite=True).is_complete
+    assert {file.stat().st_mode & 0o777 for file in files} == {0o600}
+
+
+@pytest.mark.parametrize("outputs", [{"maps": "in"}, {"overlay": "in/o.mp4", "fps": 5}])
+def test_nothing_is_written_where_the_next_run_would_read_it(outputs):
+    write_pictures(Path("in"), suffix=".jpg")
+    with pytest.raises(JsalError, match="among the sources"):
+        run("in", **outputs)
+    assert run("in", boxes="in/b.csv", masks="in/masks").is_complete
+
+
+@pytest.mark.parametrize("outputs", [{"cutouts": "a.gif"}, {"masks": "a.png"}, {"yolo": "a.zip"}])
+def test_an_output_named_like_a_file_is_not_made_a_folder(clip, outputs):
+    with pytest.raises(JsalError, match="named like a file"):
+        run(clip, **outputs)
+    assert not list(Path().iterdir())
+
+
+def test_one_pictures_cut_out_can_be_a_file_and_an_empty_one_is_named():
+    cv2.imwrite("flat.jpg", scene() * 0 + 90)
+    (notice,) = run("flat.jpg", cutouts="c.png").notices
+    assert notice.startswith("flat.jpg") and "empty" in notice and Path("c.png").is_file()
+
+
+def test_the_library_names_no_flag_and_the_command_does(clip):
+    Path("b.csv").touch()
+    with pytest.raises(JsalError, match=r"already exists$"):
+        run(clip, boxes="b.csv")
+    assert "use --overwrite" in jsal("run", clip, "--boxes=b.csv").stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="uses a terminal and its signals")
+def test_a_closed_terminal_finishes_the_outputs(web, here):
+    import pty
+
+    write_video(here / "a.ts")
+    (here / "temp").mkdir()
+    terminal, line = pty.openpty()
+    command = [*COMMAND, "run", f"{web.url}/endless/a.ts", "--boxes=b.csv", "--coco=c.json"]
+    environment = os.environ | {"TMPDIR": str(here / "temp")}
+    with subprocess.Popen([*command, "--method=patch"], stderr=line, env=environment) as process:
+        os.close(line)
+        while not Path("b.csv").exists():
+            os.read(terminal, 1000)
+        os.close(terminal)
+        process.send_signal(signal.SIGHUP)
+    assert process.returncode == 1 and json.loads(Path("c.json").read_text())["images"]
+    assert not list(Path("temp").iterdir())
 
 
 def test_single_pictures_add_up_in_a_folder():

@@ -1,15 +1,22 @@
 """Several sources in one command."""
 
+import gc
 import json
+import threading
+import time
 from pathlib import Path
 
 import cv2
 import pytest
+from PIL import Image
 
 from jsal_core import JsalError, Settings, read_frames
 from jsal_core.errors import Cancelled
 from jsal_core.export.job import Job
 from jsal_core.export.runner import export
+from jsal_core.media.video import VideoFile
+from jsal_core.media.video_writer import VideoWriter
+from jsal_core.runtime.threads import check_stop, stopping_on
 from samples import jsal, rows, scene, write_pictures, write_video
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -88,3 +95,70 @@ def test_one_count_covers_all_and_an_interruption_keeps_the_old_box_file(videos)
 def test_a_live_source_is_refused_among_others(videos, webcam):
     outcome = export(Job(sources=["camera:0", videos[1]], boxes=Path("b.csv")))
     assert outcome.problems == ["camera:0: is live, so run it alone"] and outcome.written == 5
+
+
+def job_on(sources, **options):
+    paths = {k: Path(v) if isinstance(v, str) else v for k, v in options.items()}
+    return Job(sources=sources, settings=Settings(method="patch"), **paths)
+
+
+def test_a_missing_source_keeps_the_old_box_file_but_not_the_others_own_files(videos):
+    job = job_on(videos[1:], boxes="b.csv", mot="mot", overwrite=True)
+    export(job)
+    old = Path("b.csv").read_text()
+    Path(videos[1]).unlink()
+    Path("mot/10.mp4.txt").write_text("old")
+    assert export(job).notices == ["b.csv is unchanged; the unfinished output is in b.partial.csv"]
+    assert Path("b.csv").read_text() == old and Path("mot/10.mp4.txt").read_text() != "old"
+
+
+def test_an_interruption_keeps_the_rows_of_finished_sources(videos, monkeypatch):
+    def slowly(self, start=0, frames=VideoFile.frames):
+        yield from frames(self, start)
+        while self.name == videos[0]:
+            if Path("coco/10.json").exists() and Path("coco/10.json").read_text().endswith("}\n"):
+                stop.set()
+            time.sleep(0.02)
+            check_stop()
+
+    monkeypatch.setattr(VideoFile, "frames", slowly)
+    monkeypatch.setattr("jsal_core.export.runner._WORKERS", 2)
+    with stopping_on(stop := threading.Event()):
+        outcome = export(job_on(videos[:2], boxes="b.csv", coco="coco"))
+    kept = {row["frame"] for row in rows(Path("b.csv").read_text()) if row["source"] == videos[1]}
+    assert outcome.cancelled and len(kept) == 5 and outcome.reached.endswith("1 of 2 sources")
+
+
+def test_sources_of_one_name_are_told_apart_by_their_folders(here):
+    names = [f"{camera}/DCIM/clip.mp4" for camera in ("north", "south", "west")]
+    for name in names[1:]:
+        Path(name).parent.mkdir(parents=True)
+        write_video(here / name, [scene()])
+    export(job_on(names, mot="mot"))
+    assert sorted(file.name for file in Path("mot").iterdir()) == [
+        "south_DCIM_clip.txt",
+        "west_DCIM_clip.txt",
+    ]
+
+
+def test_a_folders_videos_are_read_whatever_their_suffix_and_beside_pictures(videos):
+    Path(videos[1]).rename("in/camera.rec")
+    Path(videos[0]).unlink()
+    cv2.imwrite("in/thumb.jpg", scene())
+    Image.fromarray(scene()).save("in/old.tga")
+    Path("in/notes.txt").write_text("none")
+    outcome = export(job_on(["in"], boxes="b.csv"))
+    read = {Path(row["source"]).name for row in rows(Path("b.csv").read_text())}
+    assert read == {"10.mp4", "camera.rec", "thumb.jpg"} and outcome.is_complete
+    assert len(outcome.notices) == 1 and "old.tga" in outcome.notices[0]
+
+
+def test_a_finished_sources_encoder_is_freed(videos, monkeypatch):
+    def count(_):
+        gc.collect()
+        most.add(sum(isinstance(thing, VideoWriter) for thing in gc.get_objects()))
+
+    most = set()
+    monkeypatch.setattr("jsal_core.export.runner._WORKERS", 1)
+    export(job_on(videos, overlay="seen", end=0.05), count)
+    assert most == {1}

@@ -6,17 +6,18 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PySide6.QtCore import QPoint, QTimer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit
 
 from jsal_core import Box, Locator
 from samples import jsal, rows, scene, write_video
 from servers import PASSWORD, USER, needs_rtsp
 
 
-def open_stream(ui, address):
+def open_stream(ui, address, live=False):
     def answer():
         dialog = QApplication.activeModalWidget()
-        dialog.setTextValue(address)
+        dialog.findChild(QLineEdit).setText(address)
+        dialog.findChild(QCheckBox).setChecked(live)
         dialog.accept()
 
     QTimer.singleShot(100, answer)
@@ -24,7 +25,7 @@ def open_stream(ui, address):
 
 
 def test_a_stream_resumes_and_its_password_is_shown_nowhere(ui, web, here):
-    web.is_locked = True
+    web.offers = ["Basic"]
     open_stream(ui, f"http://{USER}:{PASSWORD}@{web.host}/camera")
     ui.until(lambda: ui.rendered)
     ui.press("F7")
@@ -115,3 +116,27 @@ def test_a_picture_behind_the_objects(ui, clip, here):
     assert tuple(ui.rendered.pixels[5, 5, :3]) == (250, 10, 10)
     ui.menu("Tuning", "Copy as command")
     assert "--view replace --background" in QApplication.clipboard().text()
+
+
+def test_the_live_tick_reaches_the_source_and_the_copied_command(ui, web, here):
+    write_video(here / "a.ts")
+    open_stream(ui, f"{web.url}/slow/a.ts", live=True)
+    ui.until(lambda: ui.rendered)
+    ui.window.presets.copy_command()
+    assert ui.session.source.is_live and " --live" in QApplication.clipboard().text()
+
+
+def test_a_refused_password_pauses_the_stream(ui, web):
+    open_stream(ui, f"http://{USER}:old@{web.host}/camera")
+    ui.until(lambda: ui.rendered)
+    web.offers, web.is_up = ["Basic"], False
+    ui.until(lambda: "was refused" in ui.message and not ui.session.is_playing)
+    ui.qtbot.wait(1200)
+    assert len(web.logins) == 1
+
+
+def test_a_password_that_an_earlier_release_saved_is_removed(ui, here):
+    ui.window.preferences._store.setValue("recent", ["http://cam/v?pw=marigold"])
+    ui.window.close()
+    saved = next((here / "config").rglob("*.ini")).read_text()
+    assert "http://cam/v" in saved and "marigold" not in saved

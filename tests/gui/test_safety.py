@@ -118,3 +118,15 @@ def test_following_lasts_through_steps_seeks_and_loops_and_reaches_the_export(ui
     ui.until(lambda: "Saved" in status(ui))
     main = next(row for row in rows(Path("b.csv").read_text()) if row["frame"] == "30")
     assert int(main["x"]) > 250
+
+
+@pytest.mark.parametrize("answer", [QMessageBox.StandardButton.No, QMessageBox.StandardButton.Yes])
+def test_a_second_export_to_a_folder_asks(ui, clip, here, monkeypatch, answer):
+    asked, exporter = [], ui.window.exporter
+    monkeypatch.setattr(QMessageBox, "exec", lambda box: asked.append(box.text()) or answer)
+    ui.open_paused(write_video(here / "a.mp4", [scene()] * 3))
+    for _ in range(2):
+        exporter.start_export("maps", here / "maps")
+        ui.until(lambda: not exporter.task.is_running)
+    assert len(asked) == 1 and ui.message == ""
+    assert status(ui).startswith("Saved") == (answer == QMessageBox.StandardButton.Yes)

@@ -91,6 +91,16 @@ def test_an_animation_is_a_video(tmp_path, name):
     assert difference(next(source.frames(2)).image, scene(20)) < 4
 
 
+def test_an_animation_keeps_one_backdrop_wherever_it_is_started(tmp_path):
+    pages = [
+        Image.fromarray(np.dstack([np.full_like(disc_mask(), level)] * 3 + [disc_mask() * seen]))
+        for level, seen in ((9, 0), (255, 1), (120, 1))
+    ]
+    pages[0].save(tmp_path / "a.png", save_all=True, append_images=pages[1:])
+    source = open_source(tmp_path / "a.png")
+    assert [frame.image[0, 0, 0] for frame in [*source.frames(2), *source.frames()]] == [0] * 4
+
+
 def test_a_folder_in_natural_order_without_its_litter(tmp_path):
     for name in ("10.png", "2.PNG", "b1.jpg", "A3.jpg"):
         RGB.save(tmp_path / name)
