@@ -1,9 +1,9 @@
 """Every parameter, once. Sliders, flags, presets and validation are derived from this file."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -11,6 +11,13 @@ from .errors import SettingError
 
 METHOD_TITLES = {"fusion": "Fusion", "patch": "JSAL-patch", "pixel": "JSAL-pixel"}
 METHODS = tuple(METHOD_TITLES)
+BASELINE_TITLES = {
+    "sr": "Spectral residual",
+    "ft": "Frequency-tuned",
+    "rcs": "Random centre-surround",
+    "amc": "Absorbing Markov chain",
+    "fine": "OpenCV fine-grained",
+}
 AUTOMATIC = "auto"
 
 Value = str | int | float | None
@@ -205,6 +212,11 @@ class Settings:
 
 
 PARAMETERS: dict[str, Parameter] = {f.name: f.metadata["parameter"] for f in fields(Settings)}
+
+
+def sweep(settings: Settings, name: str, values: Sequence[Value]) -> list[Settings]:
+    changes: list[dict[str, Any]] = [{name: value} for value in values]
+    return [replace(settings, **change) for change in changes]
 
 
 def as_written(value: Value) -> str | int | float:

@@ -56,13 +56,16 @@ class Estimate(NamedTuple):
     stages: Stages | None
 
 
+def clipped_region(region: Box | None, size: Size) -> Box | None:
+    if region is not None and region.clipped(size) is None:
+        where = ",".join(map(str, region))
+        raise SettingError(f"the region {where} is outside the {size[0]}×{size[1]} picture")
+    return region and region.clipped(size)
+
+
 def prepare(picture: Picture, time: float, settings: Settings, region: Box | None) -> Prepared:
-    size, roi = size_of(picture), None
-    if region is not None:
-        roi = region.clipped(size)
-        if roi is None:
-            where = ",".join(map(str, region))
-            raise SettingError(f"the region {where} is outside the {size[0]}×{size[1]} picture")
+    size = size_of(picture)
+    if roi := clipped_region(region, size):
         part = picture[roi.y : roi.y + roi.height, roi.x : roi.x + roi.width]
         picture = np.ascontiguousarray(part)
     features = METHODS_BY_NAME[settings.method].prepare(picture, settings)

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter
 
-from jsal_core.methods.opencv import BASELINES
-from jsal_core.settings import METHOD_TITLES, PARAMETERS, Settings, as_written
+from jsal_core.settings import BASELINE_TITLES, METHOD_TITLES, PARAMETERS, Settings, as_written
 
 from ..playback.request import Request
 
@@ -27,7 +26,7 @@ def pane_labels(request: Request, milliseconds: Mapping[str, float]) -> list[str
 
     first = label("A", "analyse", live, pinned)
     if isinstance(pinned, str):
-        return [first, f"B   {BASELINES[pinned]}, {milliseconds['b_side']:.1f} ms"]
+        return [first, f"B   {BASELINE_TITLES[pinned]}, {milliseconds['b_side']:.1f} ms"]
     hint = "\nThe same as A. Move a slider, or choose a method." if live == pinned else ""
     return [first, label("B", "b_side", pinned, live) + hint]
 

@@ -1,10 +1,9 @@
-"""A/B: the live settings beside pinned ones, or beside one of OpenCV's methods."""
+"""A/B: the live settings beside pinned ones, or beside a baseline."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QWidget
 
-from jsal_core.methods.opencv import BASELINES
-from jsal_core.settings import Settings
+from jsal_core.settings import BASELINE_TITLES, Settings
 
 from .session import Session
 from .widgets import Panel, button, icon_button, named, plain_label, row
@@ -18,7 +17,7 @@ class ComparePanel(Panel):
         self._pinned: Settings | None = None
         self.b_side = named(QComboBox(), "B side")
         self.b_side.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.b_side.addItems(["Pinned settings", *BASELINES.values()])
+        self.b_side.addItems(["Pinned settings", *BASELINE_TITLES.values()])
         self.b_side.currentIndexChanged.connect(self._ask)
         self.pin_button = button("Pin A as B", self.pin, "Make the present settings the B side.")
         self._swap_button = button("Swap", self.swap, "Exchange the live and the pinned settings.")
@@ -59,7 +58,7 @@ class ComparePanel(Panel):
     def _ask(self) -> None:
         if self.is_active:
             self._pinned = self._pinned or self.session.request.settings
-        b_side = [self._pinned, *BASELINES][self.b_side.currentIndex()]
+        b_side = [self._pinned, *BASELINE_TITLES][self.b_side.currentIndex()]
         self._swap_button.setEnabled(isinstance(b_side, Settings))
         close_up = self.close_up.isChecked()
         self.session.change(b_side=b_side if self.is_active else None, close_up=close_up)

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from jsal_core.errors import SettingError
 from jsal_core.evaluation.pairing import DataSet
-from jsal_core.evaluation.scoring import TITLES, Scores, evaluate, sweep
-from jsal_core.settings import PARAMETERS, Value, as_written, parse_values
+from jsal_core.evaluation.scoring import TITLES, Scores, evaluate
+from jsal_core.settings import PARAMETERS, Value, as_written, parse_values, sweep
 
 from .session import Session
 from .task import Report, TaskBar

@@ -6,10 +6,9 @@ from time import perf_counter
 from typing import NamedTuple
 
 from jsal_core.box import Box
-from jsal_core.evaluation.predictions import result_of_map
+from jsal_core.evaluation.predictions import result_of_baseline
 from jsal_core.locator import Locator
 from jsal_core.media.frame import Frame
-from jsal_core.methods.opencv import baseline_saliency
 from jsal_core.reframing import Reframer
 from jsal_core.result import Result
 from jsal_core.settings import Settings
@@ -107,7 +106,7 @@ class Analysis:
             self._runs.pop("b", None)
             if settings is None:
                 return None
-            return result_of_map(baseline_saliency(settings, frame.image), request.settings)
+            return result_of_baseline(settings, frame.image, request.settings, request.roi)
         if "b" not in self._runs:  # B starts from the same past as A
             locator = copy(self._runs["a"].locator)
             locator.keep_stages, locator.followed = False, None

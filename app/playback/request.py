@@ -22,7 +22,7 @@ class Request:
     zoom: float = 1.0
     centre: tuple[float, float] = (0.5, 0.5)  # of the zoomed view, as fractions of the picture
     aspect: Fraction | None = None  # show the reframed view
-    b_side: Settings | str | None = None  # the B side: settings, or one of `BASELINES`
+    b_side: Settings | str | None = None  # the B side: settings, or one of `BASELINE_TITLES`
     close_up: bool = False  # with a B side, fill each half with the part around the main object
     preview: str | None = None  # show this method's map in place of the view
     thumbnail_size: Size | None = None  # make a thumbnail of each method's map

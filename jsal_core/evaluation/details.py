@@ -1,6 +1,6 @@
 """The file of `jsal eval --details`: a row for each picture or video."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from ..runtime.files import write_atomically
@@ -9,17 +9,21 @@ from ..settings import as_written
 from .scoring import Scores
 
 
-def save_details(path: Path, results: Sequence[Scores], swept: str | None) -> None:
-    """With a `swept` setting, each case has a row for each value, in a column of that name."""
-    settings, names = [swept] if swept else [], list(results[0].cases[0].figures)
-    rows = [
+def save_details(path: Path, rows: Mapping[str, Scores], swept: str | None) -> None:
+    """Each case once for each of `rows`, which a column tells apart: `swept`, or else "name"."""
+    keys = [swept] if swept else ["name"] if len(rows) > 1 else []
+    names = list(dict.fromkeys(name for row in rows.values() for name in row.cases[0].figures))
+    lines = [
         [
             name_cell(case.source),
-            *(as_written(getattr(scores.settings, name)) for name in settings),
+            *(
+                as_written(getattr(row.settings, swept)) if swept else name_cell(title)
+                for _ in keys
+            ),
             *(round(case.figures[name], 6) if name in case.figures else None for name in names),
         ]
-        for scores in results
-        for case in scores.cases
+        for title, row in rows.items()
+        for case in row.cases
     ]
-    text = csv_lines([["source", *settings, *names], *rows])
+    text = csv_lines([["source", *keys, *names], *lines])
     write_atomically(path, text.encode(errors="backslashreplace"))

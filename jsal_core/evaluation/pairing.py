@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
@@ -26,6 +26,7 @@ class Case:
     truth: Mapping[int, Path | Box]
     predictions: Mapping[int, Path] | None = None
     has_labels: bool = False  # the predictions' grey levels number the objects, as 0 and 1 do
+    is_sampled: bool = False  # its scores keep a small picture of one frame
 
 
 @dataclass
@@ -43,6 +44,13 @@ class DataSet:
             for c in self.cases
         )
         return [file for group in groups for file in group if isinstance(file, Path)]
+
+    def spread(self, count: int) -> set[str]:
+        """The names of this many sources, spread evenly over the set."""
+        return {case.source.name for case in self.cases[:: -(-len(self.cases) // count)]}
+
+    def sample(self, names: Collection[str]) -> None:
+        self.cases = [replace(case, is_sampled=case.source.name in names) for case in self.cases]
 
     @classmethod
     def of(cls, source: Source, truth: Mapping[int, Path | Box]) -> "DataSet":

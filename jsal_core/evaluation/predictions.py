@@ -1,12 +1,15 @@
 """Another program's map as a result, so that it can be shown and scored like ours."""
 
 import cv2
+import numpy as np
 
 from ..box import Box
-from ..imaging.arrays import Bytes, size_of
+from ..imaging.arrays import Bytes, Picture, size_of
+from ..methods.baselines import baseline_saliency
 from ..methods.interface import SaliencyMap
 from ..result import Result, SalientObject
 from ..settings import Settings
+from ..steps import clipped_region
 from ..tracking.regions import Segmentation, segment
 from ..tracking.tracker import Tracks
 
@@ -26,3 +29,14 @@ def result_of_prediction(saliency: Bytes, settings: Settings, starts_shot: bool)
     whole = Segmentation(SaliencyMap(saliency), 127, saliency // 255, 0, [])
     found = SalientObject(1, Box(*cv2.boundingRect(saliency)), 1.0)
     return Result(size_of(saliency), (found,), starts_shot, whole, ((1,),), {})
+
+
+def result_of_baseline(
+    name: str, picture: Picture, settings: Settings, roi: Box | None, starts_shot: bool = True
+) -> Result:
+    """The baseline's map, which is black outside `roi`."""
+    saliency = np.zeros(picture.shape[:2], np.uint8)
+    x, y, width, height = clipped_region(roi, size_of(picture)) or Box(0, 0, *size_of(picture))
+    part = np.s_[y : y + height, x : x + width]
+    saliency[part] = baseline_saliency(name, np.ascontiguousarray(picture[part]))
+    return result_of_map(saliency, settings, starts_shot)

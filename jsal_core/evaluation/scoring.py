@@ -3,26 +3,29 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..box import Box
 from ..errors import SettingError, SourceError
-from ..imaging.arrays import Floats, Mask, size_of
+from ..imaging.arrays import Bytes, Floats, Mask, Picture, size_of
+from ..imaging.resizing import limited, resized, shrunk
 from ..locator import Locator
 from ..media.frame import Frame
 from ..reframing import LookAhead, Reframer
 from ..rendering.style import DEFAULT_ASPECT, parse_aspect
 from ..runtime.processes import map_files
 from ..runtime.threads import CORES, check_stop, parallel_map
-from ..settings import PARAMETERS, Settings, Value
+from ..settings import PARAMETERS, Settings
 from .masks import read_map, read_mask
 from .metrics import f_measure, fraction_inside, score_frame
 from .pairing import Case, DataSet
-from .predictions import result_of_prediction
+from .predictions import result_of_baseline, result_of_prediction
 from .timing import milliseconds_per_frame
 
 TITLES = {
@@ -37,6 +40,23 @@ TITLES = {
 }
 
 
+_SAMPLE_SIDE = 256
+
+
+class Sample(NamedTuple):
+    """One frame, small, for a contact sheet."""
+
+    picture: Picture
+    truth: Bytes
+    map: Bytes
+
+
+class _Options(NamedTuple):
+    aspect: Fraction
+    roi: Box | None
+    baseline: str | None
+
+
 @dataclass(frozen=True)
 class CaseScores:
     """One picture's or one video's scores."""
@@ -44,6 +64,7 @@ class CaseScores:
     source: str
     figures: Mapping[str, float]  # those of `TITLES` but for the time, and "box_iou"
     frames: Mapping[int, Mapping[str, float]]  # by index: `FrameScore.figures`
+    sample: Sample | None = None
 
 
 @dataclass(frozen=True)
@@ -60,14 +81,13 @@ class Scores:
     def count(self) -> int:
         return len(self.cases)
 
+    @property
+    def samples(self) -> dict[str, Sample]:
+        return {case.source: case.sample for case in self.cases if case.sample}
+
     def headline(self, swept: str = "method") -> str:
         """The figure to judge a setting by. Adaptive F is of the map, so it ignores the box's."""
         return "j" if "kept" in self.figures or PARAMETERS[swept].shapes_box else "adaptive_f"
-
-
-def sweep(settings: Settings, name: str, values: Sequence[Value]) -> list[Settings]:
-    changes: list[dict[str, Any]] = [{name: value} for value in values]
-    return [replace(settings, **change) for change in changes]
 
 
 def evaluate(
@@ -76,11 +96,13 @@ def evaluate(
     *,
     aspect: Fraction = parse_aspect(DEFAULT_ASPECT),  # noqa: B008
     roi: Box | None = None,
+    baseline: str | None = None,
     timed: bool = True,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Scores]:
     """Score each of `candidates`, on all cores. Bad files are added to `data.problems`.
 
+    With a `baseline`, its maps are scored, and the settings only turn them into objects.
     `on_progress` is told, on any thread, how many frames are done, of how many.
     Cancel it with `threads.stopping_on`.
     """
@@ -94,12 +116,13 @@ def evaluate(
     def on_frame() -> None:
         on_progress(next(done), frame_count)
 
+    options = _Options(aspect, roi, baseline)
     are_stills = all(not case.source.is_timed for case in data.cases)
     if are_stills:
         files = [case.source.files[0] for case in data.cases]
-        outcomes = map_files(partial(_score_case, aspect, roi, None), tasks, files)
+        outcomes = map_files(partial(_score_case, options, None), tasks, files)
     else:
-        outcomes = parallel_map(partial(_score_case, aspect, roi, on_frame), tasks)
+        outcomes = parallel_map(partial(_score_case, options, on_frame), tasks)
     totals = [_Means() for _ in candidates]
     cases: list[list[CaseScores]] = [[] for _ in candidates]
     with closing(outcomes):
@@ -117,7 +140,7 @@ def evaluate(
         raise SourceError("\n".join([*data.problems, "nothing could be scored"]))
     if timed and data.cases[0].predictions is None:
         for total, time in zip(
-            totals, milliseconds_per_frame(data.cases, candidates, roi), strict=True
+            totals, milliseconds_per_frame(data.cases, candidates, roi, baseline), strict=True
         ):
             total.add(ms_per_frame=time)
     return [_scores(*parts) for parts in zip(candidates, totals, cases, strict=True)]
@@ -143,7 +166,10 @@ class _Means:
 class _CaseRun:
     """One candidate's pass through one case."""
 
-    def __init__(self, case: Case, settings: Settings, aspect: Fraction, roi: Box | None) -> None:
+    def __init__(self, case: Case, settings: Settings, options: _Options) -> None:
+        aspect, roi, self._baseline = options
+        self._sampled = sorted(case.truth)[len(case.truth) // 2] if case.is_sampled else None
+        self._sample: Sample | None = None
         self._predictions, self._is_video = case.predictions, case.source.is_timed
         self._has_labels, self._locator = case.has_labels, Locator(settings, roi=roi)
         self._crops: LookAhead[Mask | None] = LookAhead(Reframer(aspect, even=True))
@@ -154,15 +180,24 @@ class _CaseRun:
         self._id_changes = 0
 
     def see(self, frame: Frame, truth: Mask | None) -> None:
-        if self._predictions is None:
-            result = self._locator.update(frame.image, frame.time, copy=False)
+        locator, is_first = self._locator, frame.index == 0
+        if self._baseline:
+            result = result_of_baseline(
+                self._baseline, frame.image, locator.settings, locator.roi, is_first
+            )
+        elif self._predictions is None:
+            result = locator.update(frame.image, frame.time, copy=False)
         elif frame.index in self._predictions:
             saliency = read_map(
                 self._predictions[frame.index], size_of(frame.image), self._has_labels
             )
-            result = result_of_prediction(saliency, self._locator.settings, frame.index == 0)
+            result = result_of_prediction(saliency, locator.settings, is_first)
         else:
             return
+        if frame.index == self._sampled and truth is not None:
+            size = limited(result.size, _SAMPLE_SIDE)
+            mask = resized(truth * np.uint8(255), size)
+            self._sample = Sample(shrunk(frame.image, size), mask, result.saliency_at(size))
         if self._is_video:
             truth = truth if truth is not None and truth.any() else None
             self._add_crops(self._crops.push(truth, result, frame.time))
@@ -177,11 +212,11 @@ class _CaseRun:
 
     def finish(self) -> _Finished:
         self._add_crops(self._crops.finish())
-        if self._is_video and self._predictions is None:
+        if self._is_video and self._predictions is None and not self._baseline:
             self._means.add(id_changes=self._id_changes)
         means = self._means.means()
         figures = _figures(means, (*TITLES, "box_iou")) if self._frames else {}
-        return means, CaseScores(self._name, figures, self._frames)
+        return means, CaseScores(self._name, figures, self._frames, self._sample)
 
     def _add_crops(self, crops: list[tuple[Mask | None, Box]]) -> None:
         for truth, crop in crops:
@@ -190,14 +225,13 @@ class _CaseRun:
 
 
 def _score_case(
-    aspect: Fraction,
-    roi: Box | None,
+    options: _Options,
     on_frame: Callable[[], None] | None,
     task: tuple[Case, dict[int, Settings]],
 ) -> dict[int, _Finished] | SourceError:
     """Each candidate's means over the case's frames."""
     case, candidates = task
-    runs = {place: _CaseRun(case, settings, aspect, roi) for place, settings in candidates.items()}
+    runs = {place: _CaseRun(case, settings, options) for place, settings in candidates.items()}
     last, unread = max(case.truth), set(case.truth)
     try:
         with closing(case.source.frames()) as frames:

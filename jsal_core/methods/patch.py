@@ -1,6 +1,6 @@
 """JSAL-patch: the reconstruction error from the border's principal components (Lie, 2018)."""
 
-import threading
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -13,32 +13,38 @@ from ..imaging.smoother import Smoother
 from ..runtime.kernels import kernel
 from ..settings import Settings
 from .stages import Stages, record
+from .thesis import linear_algebra_lock
 
 SIDE = 64
 _PATCH = 8
 _GRID = SIDE // _PATCH
 _ON_BORDER = np.pad(np.zeros((_GRID - 2, _GRID - 2), bool), 1, constant_values=True)
 _BORDER = np.flatnonzero(_ON_BORDER)
-_SCALES = {1: (32,), 2: (16, 64), 3: (16, 32, 64), 4: (16, 32, 64, 128)}
+SCALES = {1: (32,), 2: (16, 64), 3: (16, 32, 64), 4: (16, 32, 64, 128)}
 # Components this much weaker than the strongest are rounding error, as on a flat border.
 _NEGLIGIBLE = 1e-6
-_eigh_lock = threading.Lock()  # two calls at once crash OpenBLAS on Windows
 
 
 def patch_guide(picture: Picture, settings: Settings) -> Picture:
     """The picture as the largest square that `scales` needs."""
-    side = max(SIDE, *_SCALES[settings.scales])
+    side = max(SIDE, *SCALES[settings.scales])
     return shrunk(picture, (side, side))
 
 
 def patch_estimate(guide: Picture, settings: Settings, stages: Stages | None = None) -> Floats:
     """The residual, joint-upsampled through `scales` squares and not yet normalized."""
-    sides, side = _SCALES[settings.scales], len(guide)
-    guides = {side: guide}
-    while side > min(sides):
+    return patch_estimate_through(SCALES[settings.scales], guide, settings.eigen_fraction, stages)
+
+
+def patch_estimate_through(
+    sides: Sequence[int], guide: Picture, eigen_fraction: float, stages: Stages | None = None
+) -> Floats:
+    """The same through any rising powers of two, up to the guide's side."""
+    guides = {(side := len(guide)): guide}
+    while side > min(*sides, SIDE):
         side //= 2
         guides[side] = cv2.resize(guides[2 * side], (side, side))
-    estimate = patch_residual(guides[SIDE], settings.eigen_fraction, stages)
+    estimate = patch_residual(guides[SIDE], eigen_fraction, stages)
     for side in sides:
         estimate = Smoother(guides[side]).upsample(estimate)
         record(stages, f"Upsampled to {side}", estimate)
@@ -87,7 +93,7 @@ def _centred_patches(lab: Floats, hsv: Floats, border: NDArray[np.intp]) -> Floa
 
 def _principal_components(rows: Floats, count: int) -> Floats:
     # The 28×28 Gram matrix gives the same components as an SVD, in a quarter of the time.
-    with _eigh_lock:
+    with linear_algebra_lock:
         variances, mixes = np.linalg.eigh(rows @ rows.T)
     count = min(count, int(np.count_nonzero(variances > _NEGLIGIBLE * max(variances[-1], 1))))
     kept = slice(-1, -1 - count, -1)

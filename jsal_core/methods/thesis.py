@@ -1,5 +1,6 @@
 """What the thesis's two methods share: the noise gate, min-max normalization and gamma 2."""
 
+import threading
 from collections.abc import Callable
 
 import cv2
@@ -13,6 +14,7 @@ from .noise_gate import noise_gate
 from .stages import Stages
 
 _SMALLEST_RANGE = 1e-3  # below it an estimate varies by rounding error alone
+linear_algebra_lock = threading.Lock()  # two calls at once crash OpenBLAS on Windows
 
 
 def thesis_method(
@@ -34,16 +36,14 @@ def thesis_method(
     ) -> tuple[Lazy[SaliencyMap], None]:
         def estimate() -> SaliencyMap:
             guide, smallest = features
-            return SaliencyMap(
-                _normalized(estimator(guide, settings, stages), noise_gate(smallest))
-            )
+            return SaliencyMap(normalized(estimator(guide, settings, stages), noise_gate(smallest)))
 
         return Lazy(estimate), None
 
     return Method(prepare, advance)
 
 
-def _normalized(estimate: Floats, gain: float) -> Bytes:
+def normalized(estimate: Floats, gain: float) -> Bytes:
     """Overwrites `estimate`."""
     low, high = cv2.minMaxLoc(estimate)[:2]
     if high - low < _SMALLEST_RANGE:

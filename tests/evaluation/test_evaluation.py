@@ -221,3 +221,36 @@ def test_a_mask_whose_ground_is_not_clear_is_queried():
     Image.fromarray(halves).save("m.png")
     with pytest.raises(JsalError, match="which colour is the background"):
         read_mask(Path("m.png"), SIZE)
+
+
+@pytest.fixture
+def labelled():
+    write_pictures(Path("in"), 2)
+    for name, shift in (("masks", 0), ("$near$", 2), ("ft", 40)):
+        write_pictures(Path(name), 2, lambda index, shift=shift: disc_mask(index + shift))
+
+
+def test_methods_baselines_and_predictions_share_one_table(labelled):
+    rows_asked = "--sweep=method=patch,pixel --baseline=ft --predictions=$near$ --predictions=ft"
+    files = "--plot=p.svg --sheet=s.png --details=d.csv"
+    done = jsal("eval", "in", "masks", "--json", *rows_asked.split(), *files.split())
+    scores = {row["name"]: row for row in json.loads(done.stdout)}
+    assert list(scores) == ["patch", "pixel", "ft", "$near$", "./ft"] and done.stderr == ""
+    assert scores["$near$"]["j"] > 0.7 > scores["./ft"]["j"] and scores["ft"]["ms_per_frame"] > 0
+    assert [row["name"] for row in rows(Path("d.csv").read_text())][::2] == list(scores)
+    assert all(text in Path("p.svg").read_text() for text in ("150 ms", "$near$"))
+    height, width = cv2.imread("s.png").shape[:2]
+    assert height > 1.2 * width  # seven rows of two
+
+
+@pytest.mark.parametrize(
+    ("words", "why"),
+    [
+        ("--sweep=boundary=0.1,0.2", "fusion does not use it"),
+        ("--sweep=scales=1,2 --predictions=ft", "predictions and baselines do not"),
+        ("--sweep=smoothing=0,1", "only on video"),
+    ],
+)
+def test_a_sweep_that_cannot_change_anything_is_refused(labelled, words, why):
+    done = jsal("eval", "in", "masks", *words.split())
+    assert done.returncode == 2 and why in done.stderr
