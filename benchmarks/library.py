@@ -5,7 +5,7 @@ from functools import partial
 import baseline
 from inputs import RATE
 from jsal_core import Locator, Settings, load_preset, saliency
-from jsal_core.methods.opencv import BASELINES, baseline_saliency
+from jsal_core.methods.baselines import baseline_saliency
 from measuring import alternating, heading, row
 
 SIZES = [(400, 300), (640, 480), (1280, 720), (1920, 1080), (3840, 2160)]
@@ -29,10 +29,10 @@ def measure(inputs):
         compare(
             f"`saliency`, {method}", f"baseline {plain}", ours, _each(getattr(baseline, plain)), 20
         )
-    for title, preset in (("fusion", "best"), ("`fast`", "fast")):
-        ours = partial(_track, load_preset(preset))
+    for title, preset in (("fusion", ""), ("`fast`", "fast"), ("`best`", "best")):
+        ours = partial(_track, load_preset(preset) if preset else Settings())
         compare(f"`Locator`, {title}", "baseline pixel", ours, _each(baseline.pixel), None)
-    for name, title in BASELINES.items():
+    for name, title in (("sr", "OpenCV spectral residual"), ("fine", "OpenCV fine-grained")):
         compare(
             "`saliency`, fusion", title, _each(saliency), _each(partial(baseline_saliency, name)), 2
         )
