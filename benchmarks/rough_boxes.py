@@ -16,8 +16,8 @@ from pathlib import Path
 from statistics import mean
 
 from jsal_core import Box, Locator, Result, Settings, read_frames
+from jsal_core.box import Edges
 from jsal_core.settings import METHODS
-from jsal_core.tracking.regions import Edges
 
 
 def read_expected(path: Path) -> dict[str, dict[int, list[Edges]]]:

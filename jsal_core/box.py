@@ -1,6 +1,10 @@
-"""Rectangles of whole pixels."""
+"""Rectangles: of whole pixels, and as fractions of a picture."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+Edges = tuple[float, float, float, float]  # left, top, right, bottom, as fractions of the picture
+WHOLE: Edges = 0, 0, 1, 1
 
 
 class Box(NamedTuple):
@@ -12,9 +16,7 @@ class Box(NamedTuple):
     height: int
 
     @classmethod
-    def from_fractions(
-        cls, edges: tuple[float, float, float, float], size: tuple[int, int]
-    ) -> "Box":
+    def from_fractions(cls, edges: Edges, size: tuple[int, int]) -> "Box":
         """The box for (left, top, right, bottom) in 0..1, clipped to `size` and never empty."""
         width, height = size
         x = min(max(round(edges[0] * width), 0), width - 1)
@@ -22,6 +24,15 @@ class Box(NamedTuple):
         right = min(max(round(edges[2] * width), x + 1), width)
         bottom = min(max(round(edges[3] * height), y + 1), height)
         return cls(x, y, right - x, bottom - y)
+
+    @property
+    def rows_and_columns(self) -> tuple[slice, slice]:
+        """To index a picture with."""
+        return slice(self.y, self.y + self.height), slice(self.x, self.x + self.width)
+
+    def fractions(self, size: tuple[int, int]) -> Edges:
+        (x, y, width, height), (across, down) = self, size
+        return x / across, y / down, (x + width) / across, (y + height) / down
 
     def contains(self, x: float, y: float) -> bool:
         return self.x <= x < self.x + self.width and self.y <= y < self.y + self.height
@@ -41,3 +52,19 @@ class Box(NamedTuple):
         down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
         shared = max(across, 0) * max(down, 0)
         return shared / (self.width * self.height + other.width * other.height - shared)
+
+
+def hull(boxes: Iterable[Edges]) -> Edges:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def placed(inner: Sequence[float], window: Edges) -> Edges:
+    """Edges that are fractions of a window, as fractions of its picture."""
+    x, y, width, height = window[0], window[1], window[2] - window[0], window[3] - window[1]
+    return x + inner[0] * width, y + inner[1] * height, x + inner[2] * width, y + inner[3] * height
+
+
+def holds(outer: Edges, inner: Edges) -> bool:
+    """Whether the middle of `inner` is in `outer`."""
+    return all(outer[i] <= (inner[i] + inner[i + 2]) / 2 <= outer[i + 2] for i in (0, 1))

@@ -105,8 +105,8 @@ class Locator:
             except Exception as error:  # raised only once the frames before it are done
                 failures.append(error)
 
-        def segmented(item: tuple[AnyFrame, Estimate]) -> tuple[AnyFrame, Estimate]:
-            item[1].segmentation()
+        def detected(item: tuple[AnyFrame, Estimate]) -> tuple[AnyFrame, Estimate]:
+            item[1].history.detector.detections()
             return item
 
         has_spare_cores = CORES > 2  # on two, more threads only wait for the GIL
@@ -118,7 +118,7 @@ class Locator:
             estimates = ((frame, backlog.estimate_next()) for frame in read)
             stack.enter_context(closing(read))
             if has_spare_cores:
-                estimates = stack.enter_context(closing(parallel_map(segmented, estimates, 2)))
+                estimates = stack.enter_context(closing(parallel_map(detected, estimates, 2)))
             for frame, estimated in estimates:
                 self._step = _Step(as_picture(frame.image), estimated.history.time, self._history)
                 yield frame, self._finish(estimated)

@@ -16,7 +16,7 @@ VERSION = 1
 _LARGEST_FILE = 64 * 1024
 
 BUILT_IN = {
-    "best": Settings(),
+    "best": Settings(downscale=0.5, scales=3),
     "fast": Settings(downscale=0.1, scales=2),
     "fastest": Settings(method="patch", scales=1),
     "thesis": Settings(

@@ -1,17 +1,24 @@
 """What the Locator found in one frame."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, partial
 from types import MappingProxyType
 
+import cv2
 import numpy as np
 
 from .box import Box
+from .detection.detection import Shape
 from .errors import JsalError
 from .imaging.arrays import Bytes, Mask, Size, read_only
+from .imaging.resizing import limited
+from .methods.interface import SaliencyMap
 from .methods.stages import Stages
-from .tracking.regions import Segmentation
+from .runtime.lazy import Lazy
+from .tracking.track import Track
+
+_SMALL_SIDE = 256
 
 
 @dataclass(frozen=True)
@@ -22,10 +29,11 @@ class SalientObject:
     box: Box
     score: float
     trail: tuple[tuple[int, int], ...] = ()
+    is_seen: bool = True  # or else it is hidden for a moment, and its box is where it should be
 
     def moved(self, across: int, down: int) -> "SalientObject":
         trail = tuple((x + across, y + down) for x, y in self.trail)
-        return SalientObject(self.id, self.box.moved(across, down), self.score, trail)
+        return replace(self, box=self.box.moved(across, down), trail=trail)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +43,12 @@ class Result:
     size: Size
     objects: tuple[SalientObject, ...]  # the main one first
     starts_shot: bool  # a first frame, a cut or a new size
-    _segmentation: Segmentation = field(repr=False)  # at the method's own size
-    _labels: tuple[tuple[int, ...], ...] = field(repr=False)  # of each object's regions
+    _map: Lazy[SaliencyMap] | None = field(repr=False)  # None if it shows only the objects
+    _level: int = field(repr=False)
+    _shapes: tuple[Shape | None, ...] = field(repr=False)  # each object's, unless it is hidden
     _stages: Stages = field(repr=False)
     roi: Box | None = None  # the part of the frame that was analysed, if not all of it
+    followed: int | None = None
 
     @property
     def stages(self) -> Mapping[str, Bytes]:
@@ -57,7 +67,7 @@ class Result:
     @property
     def threshold(self) -> float:
         """The saliency, 0..1, above which a pixel belongs to an object in this frame."""
-        return self._segmentation.level / 255
+        return self._level / 255
 
     @cached_property
     def saliency(self) -> Bytes:
@@ -71,35 +81,89 @@ class Result:
 
     def saliency_at(self, size: Size) -> Bytes:
         """The map at any (width, height), without the cost of the full-size one."""
-        found = self._segmentation.map
+        if self._map is None:
+            return self.objects_at(size)
+        found = self._map()
         return self._in_frame(lambda part: found.resize(found.levels, part), size)
 
     def mask_at(self, size: Size) -> Mask:
         """The main object's mask at any (width, height); empty while the object is hidden."""
-        return self._mask(self._labels[0] if self._labels else (), size)
+        return self._in_frame(partial(self._mask, 0), size)
 
-    def mask_of(self, object_id: int) -> Mask:
+    def mask_of(self, object_id: int, size: Size | None = None) -> Mask:
         """bool (height, width), read-only: any of `objects`. Empty while that object is hidden."""
-        for found, labels in zip(self.objects, self._labels, strict=True):
+        for rank, found in enumerate(self.objects):
             if found.id == object_id:
-                return self._mask(labels, self.size)
+                return self._in_frame(partial(self._mask, rank), size or self.size)
         raise JsalError(f"no object in this frame has the id {object_id!r}")
 
     def objects_at(self, size: Size) -> Bytes:
-        """The map at any (width, height), black except at the reported objects."""
-        labels = sum(self._labels, ())
-        return self._in_frame(lambda part: self._segmentation.levels(labels, part), size)
+        """The objects' soft masks together, at any (width, height)."""
+        return self._in_frame(self._objects, size)
 
-    def _mask(self, labels: tuple[int, ...], size: Size) -> Mask:
-        parts = self._segmentation
-        return self._in_frame(lambda part: parts.levels(labels, part) > parts.level, size)
+    def small_map(self) -> Bytes:
+        """Of the analysed part."""
+        if self._map is None:
+            return self._objects(limited(self.roi[2:] if self.roi else self.size, _SMALL_SIDE))
+        return self._map().levels
+
+    def _objects(self, size: Size) -> Bytes:
+        levels = np.zeros(size[::-1], np.uint8)
+        for shape in filter(None, self._shapes):
+            box, own = shape.at(size)
+            part = levels[box.rows_and_columns]
+            # Soft masks add up where two objects meet. Regions of one map overlap instead.
+            (cv2.max if shape.picture is None else cv2.add)(part, own, part)
+        return levels
+
+    def _mask(self, rank: int, size: Size) -> Mask:
+        """A pixel that two objects claim is the earlier one's."""
+        mask = np.zeros(size[::-1], bool)
+        if self._shapes and (shape := self._shapes[rank]):
+            box, own = shape.at(size)
+            np.greater(own, self._level, out=mask[box.rows_and_columns])
+            for other in filter(None, self._shapes[:rank]):
+                if Box.from_fractions(other.window, size).iou(box):
+                    theirs, levels = other.at(size)
+                    mask[theirs.rows_and_columns] &= levels <= self._level
+        return mask
 
     def _in_frame(self, layer_at: Callable[[Size], Bytes], size: Size) -> Bytes:
         """A layer over the analysed part, as one of `size` over the whole frame."""
         if self.roi is None:
             return read_only(layer_at(size))
-        (x, y, width, height), (across, down) = self.roi, self.size
-        edges = x / across, y / down, (x + width) / across, (y + height) / down
-        x, y, width, height = Box.from_fractions(edges, size)
+        x, y, width, height = Box.from_fractions(self.roi.fractions(self.size), size)
         padding = (y, size[1] - y - height), (x, size[0] - x - width)
         return read_only(np.pad(layer_at((width, height)), padding))
+
+
+def result_of(
+    tracks: Sequence[Track],
+    saliency: Lazy[SaliencyMap] | None,
+    level: int,
+    size: Size,
+    starts_shot: bool,
+    roi: Box | None = None,
+    stages: Stages | None = None,
+    followed: int | None = None,
+) -> Result:
+    part = roi or Box(0, 0, *size)
+    objects = (
+        SalientObject(
+            t.id, Box.from_fractions(t.filter.edges, part[2:]), t.score, t.trail, bool(t.shape)
+        )
+        for t in tracks
+    )
+    placed = tuple(found.moved(roi.x, roi.y) if roi else found for found in objects)
+    shapes = tuple(track.shape for track in tracks)
+    return Result(
+        size,
+        placed,
+        starts_shot,
+        saliency,
+        level,
+        shapes,
+        {} if stages is None else stages,
+        roi,
+        followed,
+    )

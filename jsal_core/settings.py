@@ -18,6 +18,7 @@ BASELINE_TITLES = {
     "amc": "Absorbing Markov chain",
     "fine": "OpenCV fine-grained",
 }
+_THOROUGH = 0.5
 AUTOMATIC = "auto"
 
 Value = str | int | float | None
@@ -192,7 +193,7 @@ class Settings:
         shapes_box=True,
     )
     min_area: float = _setting(
-        0.002,
+        0.0004,
         "Smallest object",
         "Regions under this fraction of the frame are ignored: specks, but also far objects.",
         step=0.001,
@@ -205,6 +206,15 @@ class Settings:
         "How firmly boxes are steadied between frames. Higher is calmer and slower to react.",
         shapes_box=True,
     )
+
+    @property
+    def is_thorough(self) -> bool:
+        """Whether D is so high that fusion makes every frame a key frame, and looks twice."""
+        return self.downscale >= _THOROUGH
+
+    @property
+    def reports_only_movers(self) -> bool:
+        return self.moving_only and self.method in PARAMETERS["moving_only"].methods
 
     def __post_init__(self) -> None:
         for name, parameter in PARAMETERS.items():

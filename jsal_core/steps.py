@@ -8,15 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from .box import Box
+from .detection.detector import Detector
 from .errors import SettingError
 from .imaging.arrays import Picture, Size, size_of
 from .methods import METHODS_BY_NAME
 from .methods.stages import Stages, record
-from .result import Result, SalientObject
+from .result import Result, result_of
 from .runtime.lazy import Lazy
 from .settings import PARAMETERS, Settings
 from .tracking.cuts import FrameSignature
-from .tracking.regions import Segmentation, segment
+from .tracking.track import Step
 from .tracking.tracker import Tracks
 
 _LONGEST_FLASH = 0.5  # seconds; a shot that returns within this time was only interrupted
@@ -42,6 +43,7 @@ class History(NamedTuple):
     area: tuple[Size, Box | None]  # the frame's size, and its region of interest
     settings: Settings
     signature: FrameSignature
+    detector: Detector
     tracks: Lazy[Tracks]
     method_state: object
     before_cut: "History | None"  # the end of the last shot, while that may still return
@@ -51,7 +53,6 @@ class Estimate(NamedTuple):
     """A frame that the next one can go on from, before its map and its tracks are computed."""
 
     history: History
-    segmentation: Lazy[Segmentation]
     starts_shot: bool
     stages: Stages | None
 
@@ -80,26 +81,31 @@ def estimate(frame: Prepared, past: History | None, keep_stages: bool) -> Estima
     stages: Stages | None = {} if keep_stages else None
     advance = METHODS_BY_NAME[settings.method].advance
     found, state = advance(frame.features, settings, shot and shot.method_state, elapsed, stages)
-    segmentation = Lazy(lambda: segment(found(), settings))
-    tracks = Lazy(partial(_tracks, frame, segmentation, shot, past))
-    history = History(time, (frame.size, frame.roi), settings, signature, tracks, state, before_cut)
-    return Estimate(history, segmentation, shot is None or shot is not past, stages)
+    detector = Detector.of(found, settings, shot and shot.detector)
+    tracks, area = Lazy(partial(_tracks, frame, detector, shot, past)), (frame.size, frame.roi)
+    history = History(time, area, settings, signature, detector, tracks, state, before_cut)
+    return Estimate(history, shot is None or shot is not past, stages)
 
 
 def finish(estimated: Estimate, followed: int | None) -> Result:
     """Call it on the frames in their order."""
-    history, segmentation, stages = estimated.history, estimated.segmentation(), estimated.stages
-    tracks, (size, roi) = history.tracks(), history.area
-    shown = tracks.reported(followed)
-    if tracks.moving_only:
-        partly_still = (track.labels for track in shown if not track.came_moving)
-        segmentation = segmentation.only_moving(sum(partly_still, ()))
-    record(stages, "Final map", segmentation.map.levels)
-    objects = tuple(SalientObject(t.id, t.box, t.score, t.trail) for t in shown)
-    if roi:
-        objects = tuple(found.moved(roi.x, roi.y) for found in objects)
-    labels = tuple(track.labels for track in shown)
-    return Result(size, objects, estimated.starts_shot, segmentation, labels, stages or {}, roi)
+    history, stages = estimated.history, estimated.stages
+    tracks, level = history.tracks(), history.detector.detections().level
+    saliency = None if tracks.moving_only else history.detector.found.map
+    size, roi = history.area
+    result = result_of(
+        tracks.reported(followed),
+        saliency,
+        level,
+        size,
+        estimated.starts_shot,
+        roi,
+        stages,
+        followed,
+    )
+    if stages is not None:
+        record(stages, "Final map", result.small_map())
+    return result
 
 
 class Backlog:
@@ -133,17 +139,20 @@ class Backlog:
 
 
 def _tracks(
-    frame: Prepared, segmentation: Lazy[Segmentation], shot: History | None, past: History | None
+    frame: Prepared, detector: Detector, shot: History | None, past: History | None
 ) -> Tracks:
     """The frame's tracks, which go on from those of `shot`. New ids go on from those of `past`."""
-    regions, settings, size = segmentation().regions, frame.settings, frame.size
-    size = (frame.roi.width, frame.roi.height) if frame.roi else size
-    moving_only = settings.moving_only and segmentation().map.movers is not None
-    next_id, elapsed = past.tracks().next_id if past else 1, frame.time - shot.time if shot else 0.0
-    tracks = Tracks(shot.tracks().tracks if shot else (), next_id, moving_only)
-    if shot and _finds_differently(shot.settings, settings):
-        return tracks.restarted(regions, elapsed, size)
-    return tracks.advanced(regions, elapsed, size, settings.smoothing)
+    detections, settings = detector.detections().objects, frame.settings
+    size = (frame.roi.width, frame.roi.height) if frame.roi else frame.size
+    next_id = past.tracks().next_id if past else 1
+    tracks = Tracks(shot.tracks().tracks if shot else (), next_id, settings.reports_only_movers)
+    if shot is None:
+        return tracks.advanced(detections, Step(0.0, size))
+    step = Step(frame.time - shot.time, size, settings.smoothing)
+    if _finds_differently(shot.settings, settings):
+        return tracks.restarted(detections, step)
+    now, before = detector.found.pan, shot.detector.found.pan
+    return tracks.advanced(detections, step._replace(pan=(now[0] - before[0], now[1] - before[1])))
 
 
 def _finds_differently(before: Settings, now: Settings) -> bool:

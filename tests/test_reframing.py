@@ -1,3 +1,4 @@
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -129,3 +130,27 @@ def test_the_reframer_takes_the_times_that_the_locator_takes(time_of):
     for wrong in ("soon", float("nan")):
         with pytest.raises(JsalError, match="finite number"):
             other.update(result, wrong)
+
+
+def two_sitters(rival_leads):
+    """Two objects that keep their ids. The right one is the main one if `rival_leads`."""
+    levels = np.zeros(SIZE[::-1], np.uint8)
+    levels[40:, 50:110] = levels[50:, 200:260] = 255
+    result = result_of_map(levels, Settings(), False)
+    step = -1 if rival_leads else 1
+    return replace(result, objects=result.objects[::step], _shapes=result._shapes[::step])
+
+
+def test_it_cuts_to_another_only_after_two_seconds_and_never_drifts():
+    leads = [False] * 25 + [True] * 40 + [False] * 10 + [True] * 75
+    path = centres([two_sitters(lead) for lead in leads])
+    assert np.allclose(path, [80] * 125 + [230] * 25, atol=2)
+
+
+def test_a_head_at_one_end_of_a_wide_body_stays_in_frame():
+    levels = np.zeros(SIZE[::-1], np.uint8)
+    levels[110:, 60:250] = 255
+    cv2.circle(levels, (235, 85), 30, 255, -1)
+    cv2.line(levels, (70, 110), (70, 30), 255, 8)  # a raised arm
+    crop = Reframer(TALL).update(result_of_map(levels, Settings()), 0)
+    assert crop.x <= 207 and crop.x + crop.width >= 263

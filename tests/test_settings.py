@@ -102,12 +102,11 @@ def test_a_bad_preset_names_its_fault(tmp_path, content, message):
 
 
 def test_a_failed_save_keeps_the_old_preset(tmp_path, monkeypatch):
-    def fail(path, content):
-        path.write_text("vers")
+    def fail(path, target):
         raise OSError(28, "No space left on device")
 
     save_preset(STORED, tmp_path / "p.toml")
-    monkeypatch.setattr("pathlib.Path.write_bytes", fail)
+    monkeypatch.setattr("pathlib.Path.replace", fail)
     with pytest.raises(JsalError, match="No space left"):
         save_preset(Settings(), tmp_path / "p.toml")
     assert load_preset(tmp_path / "p.toml") == STORED and len(list(tmp_path.iterdir())) == 1

@@ -57,6 +57,8 @@ class CocoFile(Sink):
             when = {"frame_id": record.frame, "time": round(record.time, 6)}
             _add(images, {"id": self._images, "file_name": name, **size, **when})
             for found, mask in zip(record.objects, prepared, strict=True):
+                if not mask["area"]:  # it is hidden
+                    continue
                 self._annotations += 1
                 ids = {"id": self._annotations, "image_id": self._images, "category_id": 1}
                 facts = {"bbox": found.box, "score": round(found.score, 3), "track_id": found.id}

@@ -10,11 +10,11 @@ _DESCRIPTION = b"train: images\nval: images\nnc: 1\nnames: [object]\n"
 
 
 def labels(analysed: Analysed) -> bytes:
-    """A line an object: class 0, then its centre and its size as fractions of the picture."""
+    """For each object that is seen: class 0, its centre and its size, as fractions."""
     across, down = analysed.result.size
     lines = (
         f"0 {(x + w / 2) / across:.6f} {(y + h / 2) / down:.6f} {w / across:.6f} {h / down:.6f}\n"
-        for x, y, w, h in (found.box for found in analysed.result.objects)
+        for x, y, w, h in (found.box for found in analysed.result.objects if found.is_seen)
     )
     return "".join(lines).encode()
 

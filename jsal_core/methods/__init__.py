@@ -1,5 +1,7 @@
 """From a picture to its saliency map: the thesis's two methods, and fusion."""
 
+import numpy as np
+
 from ..imaging.arrays import Bytes, Picture, as_picture, size_of
 from ..settings import Settings
 from .fusion.method import FUSION
@@ -22,6 +24,7 @@ def saliency(image: Picture, settings: Settings | None = None) -> Bytes:
     """
     picture, settings = as_picture(image), settings or Settings()
     method = METHODS_BY_NAME[settings.method]
-    small = method.advance(method.prepare(picture, settings), settings, None, 0.0, None)[0]()
-    levels = small.movers if settings.moving_only and small.movers is not None else small.levels
-    return small.resize(levels, size_of(picture))
+    if settings.reports_only_movers:
+        return np.zeros(picture.shape[:2], np.uint8)
+    small = method.advance(method.prepare(picture, settings), settings, None, 0.0, None)[0].map()
+    return small.resize(small.levels, size_of(picture))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from ..imaging.arrays import Bytes, Picture, Size
+from ..imaging.arrays import Bytes, Floats, Picture, Size
 from ..imaging.resizing import resized
 from ..runtime.lazy import Lazy
 from ..settings import Settings
@@ -14,10 +14,28 @@ class SaliencyMap(NamedTuple):
     """A map at the method's own small size. It covers the whole picture."""
 
     levels: Bytes
-    movers: Bytes | None = None  # the same for what has been seen to move, if the method knows
     # How to bring `levels`, or a part of them, to another size.
     resize: Callable[[Bytes, Size], Bytes] = resized
-    is_camera_fixed: bool = False
+
+
+class KeyView(NamedTuple):
+    """A key frame as the close-ups take it: the picture, and maps that say where to look."""
+
+    picture: Picture
+    grey: Bytes  # at the size of the maps
+    levels: Bytes
+    movers: Bytes
+    is_camera_fixed: bool
+
+
+class Found(NamedTuple):
+    """What a method makes of a frame. While the scene is static, it is the very same object."""
+
+    map: Lazy[SaliencyMap]
+    picture: Picture  # at least as large as the map
+    key: Lazy[KeyView] | None = None  # the last key frame, if objects are found by close-ups
+    flow: Floats | None = None  # back to that frame, unless this is it
+    pan: tuple[float, float] = (0.0, 0.0)  # the camera's movement of the scene so far, in fractions
 
 
 class Method(NamedTuple):
@@ -26,9 +44,9 @@ class Method(NamedTuple):
     # A picture and the settings, to the frame's features: whatever needs no other frame.
     prepare: Callable[[Picture, Settings], Any]
     # The features, the settings, the state that the last frame of the shot left (or None) and the
-    # seconds since then; to the map and the next state. A method never changes a state, and
+    # seconds since then; to what is found and the next state. A method never changes a state, and
     # ignores another's.
-    advance: Callable[[Any, Settings, Any, float, Stages | None], tuple[Lazy[SaliencyMap], Any]]
+    advance: Callable[[Any, Settings, Any, float, Stages | None], tuple[Found, Any]]
     # A state, and later frames' features with their seconds since it; to each frame's slow part
     # if that will probably be needed, or else None. It affects only the speed.
     anticipate: Callable[[Any, Iterable[tuple[Any, float]]], Iterable[Lazy[Any] | None]] = (

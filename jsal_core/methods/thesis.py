@@ -9,7 +9,7 @@ import numpy as np
 from ..imaging.arrays import Bytes, Floats, Picture
 from ..runtime.lazy import Lazy
 from ..settings import Settings
-from .interface import Method, SaliencyMap
+from .interface import Found, Method, SaliencyMap
 from .noise_gate import noise_gate
 from .stages import Stages
 
@@ -33,12 +33,12 @@ def thesis_method(
         state: object,
         elapsed: float,
         stages: Stages | None,
-    ) -> tuple[Lazy[SaliencyMap], None]:
+    ) -> tuple[Found, None]:
         def estimate() -> SaliencyMap:
             guide, smallest = features
             return SaliencyMap(normalized(estimator(guide, settings, stages), noise_gate(smallest)))
 
-        return Lazy(estimate), None
+        return Found(Lazy(estimate), features[0]), None
 
     return Method(prepare, advance)
 

@@ -52,7 +52,7 @@ def _spotlight(shown: Picture, result: Result, viewport: Viewport, style: Style)
 def _blur(shown: Picture, result: Result, viewport: Viewport, style: Style) -> Picture:
     soft_edge = np.multiply((0.3, 1.7), max(255 * result.threshold, 1))
     table = np.interp(_LEVELS, soft_edge, (255, 0)).astype(np.uint8)
-    alpha = cv2.LUT(_levels(result, viewport), table)
+    alpha = cv2.LUT(viewport.layer(result.objects_at(viewport.layer_size)), table)
     size = limited(size_of(shown), _BLUR_SIDE)
     # The objects are left out of the blur, or their colours would make a halo around them.
     weight = cv2.erode(resized(alpha, size), np.ones((3, 3), np.uint8)) + np.float32(0.01)

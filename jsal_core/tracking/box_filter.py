@@ -3,30 +3,37 @@
 from math import exp
 from typing import NamedTuple
 
-from .regions import Edges
+from ..box import Edges
 
 _SETTLING = 0.5  # seconds over which small errors are averaged, at smoothing 1
 _LARGE_ERROR = 0.1  # an error of this fraction of the box's side halves that time
-_VELOCITY_TIME = 0.1  # seconds
+_VELOCITY_TIME = 0.3  # seconds that it is averaged over, once the track is so old
 _LONGEST_PREDICTION = 0.5  # seconds in one step; a velocity says little about a longer one
 
 
 class BoxFilter(NamedTuple):
-    """Edges as fractions of the picture, and velocity in such fractions a second."""
+    """Edges as fractions of the picture, and velocity over the scene in those a second."""
 
     edges: Edges
     measured: Edges  # the last measurement, moved along since
     velocity: tuple[float, float] = (0.0, 0.0)
 
-    def predicted(self, elapsed: float) -> "BoxFilter":
-        """Where the box would be after `elapsed` seconds."""
-        edges, measured = (shifted(e, self.velocity, elapsed) for e in (self.edges, self.measured))
+    def predicted(self, elapsed: float, pan: tuple[float, float]) -> "BoxFilter":
+        """Where the box would be after `elapsed` seconds, in which the scene moved by `pan`."""
+        time = min(elapsed, _LONGEST_PREDICTION)
+        across, down = pan[0] + self.velocity[0] * time, pan[1] + self.velocity[1] * time
+        edges, measured = (
+            (left + across, top + down, right + across, bottom + down)
+            for left, top, right, bottom in (self.edges, self.measured)
+        )
         return BoxFilter(edges, measured, self.velocity)
 
-    def corrected(self, measured: Edges, elapsed: float, smoothing: float) -> "BoxFilter":
+    def corrected(
+        self, measured: Edges, elapsed: float, age: float, smoothing: float
+    ) -> "BoxFilter":
         """This prediction, corrected by a measurement made `elapsed` seconds after the last."""
         left, top, right, bottom = self.edges
-        gain = (1 - exp(-elapsed / _VELOCITY_TIME)) / elapsed
+        gain = (1 - exp(-elapsed / min(_VELOCITY_TIME, age / 2))) / elapsed
         last = self.measured
         velocity = (
             self.velocity[0] + gain * _common_shift(measured[0] - last[0], measured[2] - last[2]),
@@ -43,11 +50,6 @@ class BoxFilter(NamedTuple):
             _smoothed(bottom, measured[3], height, rate),
         )
         return BoxFilter(edges, measured, velocity)
-
-
-def shifted(edges: Edges, velocity: tuple[float, float], elapsed: float) -> Edges:
-    across, down = (speed * min(elapsed, _LONGEST_PREDICTION) for speed in velocity)
-    return edges[0] + across, edges[1] + down, edges[2] + across, edges[3] + down
 
 
 def _common_shift(first: float, second: float) -> float:

@@ -1,119 +1,102 @@
 """One object through time."""
 
 from bisect import bisect_left
-from math import exp, inf
-from typing import NamedTuple
+from math import exp
+from typing import Any, NamedTuple
 
-from ..box import Box
-from ..imaging.arrays import Size
-from .box_filter import BoxFilter, shifted
-from .regions import Edges, Region
+import numpy as np
+
+from ..box import Box, Edges
+from ..detection.detection import MOVER, Detection, Shape
+from ..imaging.arrays import Floats, Size
+from .box_filter import BoxFilter
 
 # Times are in seconds.
-_COAST_TIME = 0.4  # a lost object is still reported for this long,
-MAX_AGE = 1.5  # and can get its id back for this long
+MAX_AGE = 2.5  # a lost object can get its id back for this long,
+_COAST_TIME = 0.4  # and is still reported for this long
 _STRENGTH_TIME = 0.4
 _MOVED_TIME = 0.15
+_APPEARANCE_TIME = 1.0
 _TRAIL = 1.0
 _TRAIL_STEP = 0.015
+
+
+class Step(NamedTuple):
+    """From one frame to the next."""
+
+    elapsed: float
+    size: Size
+    smoothing: float = 0.0
+    pan: tuple[float, float] = (0.0, 0.0)  # how far the camera has moved the scene, in fractions
 
 
 class Track(NamedTuple):
     id: int  # 0 while it is tentative
     filter: BoxFilter
-    box: Box
+    shape: Shape | None  # None while it is unseen
     score: float
-    strength: float  # its region's mass, averaged over time
-    labels: tuple[int, ...]  # its regions in this frame; none while it is unseen
-    moved: float  # 0..1: how often its region has lately been one that has moved
-    partly_moved: float  # the same for any part of its region
-    came_moving: bool  # it was a mover, or beside one, when it was first seen
-    since_moving_part: float  # the time since any part of it was one that has moved
-    alone_edges: Edges  # its region's when no mover last touched it, moved along since
+    strength: float  # its area times its score, averaged over time
+    moved: float  # the fraction of it that has moved, likewise
+    appearance: Floats  # likewise
     trail: tuple[tuple[int, int], ...]
     trail_ages: tuple[float, ...] = (0.0,)  # the track's age at each point of the trail
     age: float = 0.0
     unseen: float = 0.0
-    split: float = 0.0  # for how long it has been in several parts
 
     @classmethod
-    def of(cls, region: Region, size: Size, strength: float) -> "Track":
-        box = Box.from_fractions(region.edges, size)
-        return cls(
-            id=0,
-            filter=BoxFilter(region.edges, region.edges),
-            box=box,
-            score=region.score,
-            strength=strength,
-            labels=region.labels,
-            moved=float(region.has_moved),
-            partly_moved=float(region.has_moving_part),
-            came_moving=region.has_moved or bool(region.touches),
-            since_moving_part=0.0 if region.has_moving_part else inf,
-            alone_edges=region.edges,
-            trail=(_centre(box),),
-        )
+    def of(cls, found: Detection, size: Size, strength: float = 1) -> "Track":
+        """It starts with this fraction of its `strength`."""
+        strength *= found.area * found.score
+        box, trail = BoxFilter(found.edges, found.edges), (_centre(found.edges, size),)
+        return cls(0, box, found.shape, found.score, strength, found.moved, found.appearance, trail)
 
     @property
     def has_moved(self) -> bool:
-        return self.moved > 0.5
+        return self.moved > MOVER
 
     @property
     def is_current(self) -> bool:
         """Seen lately enough to report. One that was seen only briefly is dropped sooner."""
         return self.id > 0 and self.unseen <= min(_COAST_TIME, self.age / 4)
 
-    def matched(self, region: Region, elapsed: float, size: Size, smoothing: float) -> "Track":
-        """The track `elapsed` seconds later, when `region` is its object."""
-        corrected = self.filter.predicted(elapsed).corrected(
-            region.edges, self.unseen + elapsed, smoothing
+    def predicted(self, step: Step) -> "Track":
+        """The track a step later, if its object is not found."""
+        fading = exp(-step.elapsed / MAX_AGE)
+        return self._replace(
+            filter=self.filter.predicted(step.elapsed, step.pan),
+            shape=None,
+            score=self.score * fading,
+            age=self.age + step.elapsed,
+            unseen=self.unseen + step.elapsed,
         )
-        box = Box.from_fractions(corrected.edges, size)
-        age, trail, ages = self.age + elapsed, self.trail, self.trail_ages
-        if age - ages[-1] >= _TRAIL_STEP:
-            start = bisect_left(ages, age - _TRAIL)
-            trail, ages = (*trail[start:], _centre(box)), (*ages[start:], age)
-        return Track(
-            id=self.id,
+
+    def matched(self, found: Detection, step: Step) -> "Track":
+        """This prediction, corrected by its object's detection."""
+        corrected = self.filter.corrected(found.edges, self.unseen, self.age, step.smoothing)
+        trail, ages = self.trail, self.trail_ages
+        if self.age - ages[-1] >= _TRAIL_STEP:
+            start = bisect_left(ages, self.age - _TRAIL)
+            trail = (*trail[start:], _centre(corrected.edges, step.size))
+            ages = (*ages[start:], self.age)
+        strength, elapsed = found.area * found.score, step.elapsed
+        appearance = _running_mean(self.appearance, found.appearance, elapsed / _APPEARANCE_TIME)
+        return self._replace(
             filter=corrected,
-            box=box,
-            score=region.score,
-            strength=_running_mean(self.strength, region.mass, elapsed / _STRENGTH_TIME),
-            labels=region.labels,
-            moved=_running_mean(self.moved, region.has_moved, elapsed / _MOVED_TIME),
-            partly_moved=_running_mean(
-                self.partly_moved, region.has_moving_part, elapsed / _MOVED_TIME
-            ),
-            came_moving=self.came_moving,
-            since_moving_part=0.0 if region.has_moving_part else self.since_moving_part + elapsed,
-            alone_edges=self.extent(elapsed) if region.touches else region.edges,
+            shape=found.shape,
+            score=found.score,
+            strength=_running_mean(self.strength, strength, elapsed / _STRENGTH_TIME),
+            moved=_running_mean(self.moved, found.moved, elapsed / _MOVED_TIME),
+            appearance=appearance / np.sqrt(appearance @ appearance),
             trail=trail,
             trail_ages=ages,
-            age=age,
-            split=self.split + elapsed if len(region.labels) > 1 else 0.0,
+            unseen=0.0,
         )
 
-    def missed(self, elapsed: float, size: Size) -> "Track":
-        """The track `elapsed` seconds later, when its object was not found."""
-        predicted, fading = self.filter.predicted(elapsed), exp(-elapsed / MAX_AGE)
-        return self._replace(
-            filter=predicted,
-            box=Box.from_fractions(predicted.edges, size),
-            score=self.score * fading,
-            strength=self.strength * fading,
-            labels=(),
-            age=self.age + elapsed,
-            unseen=self.unseen + elapsed,
-        )
 
-    def extent(self, elapsed: float) -> Edges:
-        """Where all of the object should be after `elapsed` seconds, even if a mover hides some."""
-        return shifted(self.alone_edges, self.filter.velocity, elapsed)
-
-
-def _running_mean(mean: float, newest: float, time_constants: float) -> float:
+def _running_mean(mean: Any, newest: Any, time_constants: float) -> Any:
     return newest + (mean - newest) * exp(-time_constants)
 
 
-def _centre(box: Box) -> tuple[int, int]:
+def _centre(edges: Edges, size: Size) -> tuple[int, int]:
+    box = Box.from_fractions(edges, size)
     return box.x + box.width // 2, box.y + box.height // 2

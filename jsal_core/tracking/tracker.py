@@ -1,16 +1,17 @@
-"""From each frame's regions to objects that keep their ids."""
+"""From detections to objects that keep their ids: predict, cost, assign, update and rank."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..imaging.arrays import Size
-from .association import TAKEOVER, associate
+from ..detection.detection import Detection
 from .box_filter import BoxFilter
-from .regions import Region
-from .track import MAX_AGE, Track
+from .matching import assign, costs
+from .track import MAX_AGE, Step, Track
 
-_TENTATIVE_TIME = 0.12  # seconds that a new region beside known objects must last to get an id
-_MOVING_PART_TIME = 2.0  # seconds for which a part that moved makes the whole object count
-_MOST_TRACKS = 12
+# Seconds that a new object beside known ones must last to get an id. A mover may be gone soon.
+_TENTATIVE_TIME, _MOVER_TENTATIVE_TIME = 0.12, 0.03
+_TAKEOVER = 2.0  # how many times stronger than the main object another must grow
+_MOST_TRACKS = 64
 
 
 class Tracks(NamedTuple):
@@ -29,65 +30,67 @@ class Tracks(NamedTuple):
             shown.sort(key=lambda track: track.id != followed)
         return shown
 
-    def advanced(
-        self, regions: list[Region], elapsed: float, size: Size, smoothing: float
-    ) -> "Tracks":
-        """The tracks `elapsed` seconds later, in a frame of `size` that has these regions."""
-        found, unmatched = associate(self.tracks, regions, elapsed)
-        tracks = []
-        for index, track in enumerate(self.tracks):
-            if index in found:
-                tracks.append(track.matched(found[index], elapsed, size, smoothing))
-            elif track.id or track.age >= _TENTATIVE_TIME:
-                missed = track.missed(elapsed, size)
-                tracks += [missed] if missed.unseen <= MAX_AGE and _in_view(missed.filter) else []
-        alone = not any(map(self._is_shown, tracks))
-        # Among known objects a new one starts weak, so a brief false one is never the main one.
-        tracks += [Track.of(r, size, r.mass if alone else 0.1 * r.mass) for r in unmatched]
-        return self._numbered(tracks, 0 if alone else _TENTATIVE_TIME)
-
-    def restarted(self, regions: list[Region], elapsed: float, size: Size) -> "Tracks":
-        """Like `advanced`, for regions found with other settings: old boxes do not carry over."""
-        found, unmatched = associate(self.tracks, regions, elapsed)
+    def advanced(self, detections: Sequence[Detection], step: Step) -> "Tracks":
+        """The tracks a step later, in a frame that has these detections."""
+        tracks, pairs = self._matched(detections, step)
         tracks = [
-            self.tracks[index]
-            .matched(region, elapsed, size, 0)
-            ._replace(
-                filter=BoxFilter(region.edges, region.edges, self.tracks[index].filter.velocity),
-                strength=region.mass,
-                moved=float(region.has_moved),
-                partly_moved=float(region.has_moving_part),
-            )
-            for index, region in found.items()
+            track.matched(detections[pairs[index]], step) if index in pairs else track
+            for index, track in enumerate(tracks)
+            if index in pairs or _may_return(track)
         ]
-        return self._numbered(tracks + [Track.of(r, size, r.mass) for r in unmatched], 0)
+        is_alone = not any(map(self._is_shown, tracks))
+        # Among known objects a new one starts weak, so a brief false one is never the main one.
+        tracks += [
+            Track.of(found, step.size, 1 if is_alone else 0.1)
+            for index, found in enumerate(detections)
+            if index not in pairs.values()
+        ]
+        return self._ranked(tracks, is_urgent=is_alone)
 
-    def _numbered(self, tracks: list[Track], least_age: float) -> "Tracks":
-        """These tracks in order, with ids for those that have become due for one."""
+    def restarted(self, detections: Sequence[Detection], step: Step) -> "Tracks":
+        """Like `advanced`, for objects found with other settings: only the ids carry over."""
+        old, pairs = self._matched(detections, step)
+        tracks = [Track.of(found, step.size) for found in detections]
+        for index, place in pairs.items():
+            edges, track = detections[place].edges, old[index]
+            box = BoxFilter(edges, edges, track.filter.velocity)
+            kept = {name: getattr(track, name) for name in ("id", "age", "trail", "trail_ages")}
+            tracks[place] = tracks[place]._replace(filter=box, **kept)
+        return self._ranked(tracks, is_urgent=True)
+
+    def _matched(
+        self, detections: Sequence[Detection], step: Step
+    ) -> tuple[list[Track], dict[int, int]]:
+        tracks = [track.predicted(step) for track in self.tracks]
+        return tracks, assign(costs(tracks, detections, step.size)) if tracks and detections else {}
+
+    def _ranked(self, tracks: list[Track], is_urgent: bool) -> "Tracks":
+        """These tracks in order, with ids for those that are due for one: all, if urgent."""
         next_id, main_id = self.next_id, self.tracks[0].id if self.tracks else None
         for index, track in enumerate(tracks):
-            if not track.id and track.labels and track.age >= least_age and self._counts(track):
+            wait = _MOVER_TENTATIVE_TIME if track.has_moved else _TENTATIVE_TIME
+            if not track.id and (is_urgent or track.age >= wait) and self._counts(track):
                 tracks[index] = track._replace(id=next_id)
                 next_id += 1
 
         def rank(track: Track) -> tuple[bool, bool, float]:
-            strength = track.strength * (TAKEOVER if track.id == main_id else 1)
-            is_mover = track.partly_moved > 0.5
-            if is_mover:  # a camera keeps its subject near the middle, and passes scenery
+            strength = track.strength * (_TAKEOVER if track.id == main_id else 1)
+            if track.has_moved:  # a camera keeps its subject near the middle, and passes scenery
                 left, _, right, _ = track.filter.edges
                 strength *= max(1 - abs(left + right - 1), 0.05)
-            return self._is_shown(track), is_mover, strength
+            return self._is_shown(track), track.has_moved, strength
 
         tracks.sort(key=rank, reverse=True)
         return Tracks(tuple(tracks[:_MOST_TRACKS]), next_id, self.moving_only)
 
     def _counts(self, track: Track) -> bool:
-        return not self.moving_only or track.since_moving_part <= _MOVING_PART_TIME
+        return track.has_moved or not self.moving_only
 
     def _is_shown(self, track: Track) -> bool:
         return track.is_current and self._counts(track)
 
 
-def _in_view(box: BoxFilter) -> bool:
-    left, top, right, bottom = box.edges
-    return right > 0 and bottom > 0 and left < 1 and top < 1
+def _may_return(track: Track) -> bool:
+    left, top, right, bottom = track.filter.edges
+    is_in_view = right > 0 and bottom > 0 and left < 1 and top < 1
+    return track.id > 0 and track.unseen <= MAX_AGE and is_in_view

@@ -1,6 +1,7 @@
 """Each format holds the box file's objects, as its own ecosystem reads it."""
 
 import io
+import json
 import subprocess
 import warnings
 from pathlib import Path
@@ -15,7 +16,17 @@ from pycocotools.coco import COCO
 
 from jsal_core import Locator, read_frames
 from jsal_core.tracking.events import EventFinder
-from samples import COMMAND, SIZE, difference, jsal, rows, scene, write_pictures, write_video
+from samples import (
+    COMMAND,
+    SIZE,
+    difference,
+    disc_mask,
+    jsal,
+    rows,
+    scene,
+    write_pictures,
+    write_video,
+)
 
 with warnings.catch_warnings(action="ignore"):
     import motmetrics
@@ -206,3 +217,12 @@ def test_a_region_finds_a_far_object():
     assert np.allclose([int(row[n]) for n in ("x", "y", "width")], (1722, 60, 20), atol=2)
     outside = jsal("run", "a.png", "--roi=2000,0,10,10")
     assert outside.returncode == 1 and outside.stderr.startswith("a.png: the region 2000,0,10,10")
+
+
+def test_coco_and_yolo_have_no_label_for_a_hidden_object(here):
+    wall = np.where(disc_mask(0)[..., None] > 0, scene(59), scene(0))
+    write_video(here / "a.mp4", [*map(scene, range(25)), *[wall] * 5])
+    done = jsal("run", "a.mp4", "--boxes=-", "--coco=c.json", "--yolo=y")
+    assert [row["id"] for row in rows(done.stdout)] == ["1"] * 30
+    assert len(json.loads(Path("c.json").read_text())["annotations"]) == 25
+    assert sum(bool(file.read_text()) for file in Path("y/labels").iterdir()) == 25

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from jsal_core import Locator, Settings, load_preset, render, saliency
 from jsal_core.evaluation.metrics import mask_iou
 from jsal_core.methods.fusion.grid import input_size
-from jsal_core.methods.fusion.networks import APPEARANCE, MOTION
+from jsal_core.networks import FOLDER
 
 HEIGHT, WIDTH = 360, 480
 RED = (40, 50, 210)
@@ -147,5 +147,11 @@ def test_the_input_size_is_bounded(width, height, downscale):
     assert 88**2 < size[0] * size[1] < 350**2
 
 
-def test_the_weights_stay_under_eight_megabytes():
-    assert sum(network.file.stat().st_size for network in (APPEARANCE, MOTION)) < 8_000_000
+def test_the_best_preset_finds_the_object_too():
+    truth, locator = disc(200, 190, 70), Locator(load_preset("best"))
+    for _ in range(2):
+        assert mask_iou(locator.update(painted(wall(), truth)).mask, truth) > 0.95
+
+
+def test_the_weights_stay_under_sixteen_megabytes():
+    assert 1e6 < sum(file.stat().st_size for file in FOLDER.glob("*.bin")) < 16e6

@@ -8,7 +8,7 @@ from jsal_core import Box, Locator, Settings
 from jsal_core.evaluation.metrics import bounding_box, mask_iou
 from jsal_core.methods.fusion.flow import optical_flow
 from jsal_core.methods.fusion.motion import measure_motion
-from jsal_core.methods.fusion.networks import APPEARANCE
+from jsal_core.networks import APPEARANCE
 
 WIDTH, HEIGHT = 384, 216
 
@@ -22,7 +22,7 @@ def texture(seed, contrast=40, base=(110, 130, 120)):
 
 
 def view(surface, x=0.0, y=0.0):
-    return cv2.getRectSubPix(surface, (WIDTH, HEIGHT), (250 + x, 150 + y))
+    return cv2.getRectSubPix(surface, (WIDTH, HEIGHT), (250.0 + x, 150.0 + y))
 
 
 def disc(x, y=HEIGHT // 2, radius=36):
@@ -227,3 +227,47 @@ def test_a_held_map_does_not_outlast_a_fade_to_black():
     locator, scene = Locator(), visit(-99)
     results = [locator.update(np.uint8(scene * max(1 - i / 30, 0)), i / 15) for i in range(60)]
     assert results[5].objects and not results[-1].objects and not results[-1].saliency.any()
+
+
+@pytest.mark.parametrize("weather", ["cloud", "infrared", "rain"])
+def test_weather_does_not_move_the_furniture(weather):
+    random, locator, room = (
+        np.random.default_rng(0),
+        Locator(Settings(moving_only=True)),
+        visit(-99),
+    )
+    rows, columns = np.indices((HEIGHT, WIDTH))[..., None]
+    for index in range(40):
+        scene = room.copy()
+        if weather == "cloud":
+            scene *= 0.6 + 0.4 / (1 + np.exp((12 * index - columns - rows / 2) / 25))
+        elif weather == "infrared" and index > 10:
+            scene[:] = scene.mean(axis=2, keepdims=True) * np.exp(-(((columns - 192) / 200) ** 2))
+        elif weather == "rain":
+            starts = random.integers((WIDTH, HEIGHT), size=(120, 1, 2))
+            drops = cv2.polylines(
+                room.copy(), list(starts + np.array([(0, 0), (3, 14)])), False, [235] * 3
+            )
+            scene += 0.4 * (drops - scene)
+        assert not locator.update(filmed(scene, random), index / 10).objects
+
+
+@pytest.mark.parametrize("is_static", [True, False])
+def test_what_has_been_still_for_two_minutes_is_scenery_again(is_static):
+    random, locator, seen = np.random.default_rng(0), Locator(Settings(moving_only=True)), []
+    for time in (*np.arange(0, 3, 0.1), *np.arange(3, 140, 1)):
+        scene = visit(-40 + 150 * np.clip(time - 1, 0, 1))
+        scene[5:9, 370:374] = 255 * (is_static or int(time) % 2)
+        result = locator.update(filmed(scene, random), time)
+        seen += [time] * any(one.box.contains(110, 110) for one in result.objects)
+    assert 118 < seen[-1] < 132 and not result.saliency[:, :200].any()
+
+
+def test_a_walker_does_not_make_a_mover_of_a_large_still_thing():
+    random, locator = np.random.default_rng(0), Locator(Settings(moving_only=True))
+    for index in range(30):
+        scene, walker = view(texture(4, 8)).copy(), disc(90 + 5 * index, 110, 14)
+        scene[30:190, 40:340] = view(texture(6, 15, (90, 200, 230)))[30:190, 40:340]
+        scene[walker] = (60, 30, 30)
+        result = locator.update(filmed(scene, random), index / 15)
+    assert len(result.objects) == 1 and mask_iou(result.saliency > 127, walker) > 0.6

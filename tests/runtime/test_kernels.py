@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jsal_core import Settings
+from jsal_core.detection import regions
 from jsal_core.imaging import matting
 from jsal_core.imaging.colour import to_hsv, to_lab
 from jsal_core.imaging.foreground import cut_out
@@ -23,7 +24,6 @@ from jsal_core.methods.patch import patch_residual
 from jsal_core.methods.pixel import colour_distance, sample_positions
 from jsal_core.rendering import views
 from jsal_core.runtime import kernels
-from jsal_core.tracking import regions
 
 sides, seeds = st.integers(1, 70), st.integers(0, 1000)
 

@@ -2,12 +2,16 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from ...imaging.arrays import Floats, Picture
+from ...imaging.arrays import Floats, Picture, size_of
+from ...imaging.resizing import scaled, shrunk
+from ...networks import APPEARANCE, network_input
 from ..noise_gate import noise_gate
-from .grid import MAX_LOG_ODDS, clipped, positions, warp
-from .networks import APPEARANCE, network_input
+from .grid import MAX_LOG_ODDS, clipped, positions, rounded, warp
+
+_OTHER_SCALES = 0.8, 1.25
 
 
 class Appearance(NamedTuple):
@@ -20,9 +24,22 @@ class Appearance(NamedTuple):
     @classmethod
     def of(cls, small: Picture) -> "Appearance":
         """Run the network on a picture of its input size."""
-        log_odds, *features = APPEARANCE(network_input([small]))
-        gated = clipped(log_odds[0, 0]) - np.float32(2 * MAX_LOG_ODDS * (1 - noise_gate(small)))
-        return cls(clipped(gated), tuple(planes[0] for planes in features))
+        return cls.from_outputs(small, *APPEARANCE(network_input([small])[0]))
+
+    @classmethod
+    def from_outputs(cls, small: Picture, log_odds: Floats, *features: Floats) -> "Appearance":
+        gated = clipped(log_odds[0]) - np.float32(2 * MAX_LOG_ODDS * (1 - noise_gate(small)))
+        return cls(clipped(gated), features)
+
+    @classmethod
+    def thoroughly_of(cls, picture: Picture, small: Picture) -> "Appearance":
+        """Averaged with mirrored views of a smaller and a larger size, whose errors differ."""
+        own = cls.of(small)
+        total, size = own.log_odds.copy(), size_of(small)
+        for scale in _OTHER_SCALES:
+            mirrored = cv2.flip(shrunk(picture, rounded(scaled(size, scale))), 1)
+            total += cv2.resize(cv2.flip(cls.of(mirrored).log_odds, 1), size_of(total))
+        return own._replace(log_odds=total / (1 + len(_OTHER_SCALES)))
 
     def warped(self, flow: Floats) -> "Appearance":
         """A cheap stand-in for a later frame's appearance, given the flow back from that frame."""

@@ -15,6 +15,7 @@ from ...runtime.kernels import kernel
 f32 = np.float32
 
 _EXPOSURE_ZONES = (6, 4)  # matching exposure by zone also removes flicker and soft shadows
+_ROW_SAMPLES = 31
 _BLACK = 8  # grey levels added to both sides of a ratio of brightness
 _DAMPING = 10  # squared grey levels a pixel; on flatter cells than this the flow is left as it is
 
@@ -37,7 +38,10 @@ def optical_flow(before: Bytes, after: Bytes) -> Flow:
 
     # DIS's patches blur the object's outline. One Lucas-Kanade step on 5×5 cells restores it.
     warped, target = _warped(before, vectors), after.astype(f32)
-    gain = cv2.resize(_zone_brightness(target) / _zone_brightness(warped), grid)
+    rows = _row_gains(warped, target)
+    gain = rows * cv2.resize(
+        _zone_brightness(target) / _zone_brightness(warped * rows.repeat(2, axis=0)), grid
+    )
     sums = _normal_equations(warped, target, gain)
     for plane in sums:
         cv2.blur(plane, (5, 5), plane)
@@ -48,6 +52,14 @@ def optical_flow(before: Bytes, after: Bytes) -> Flow:
 def photometric_error(before: Bytes, after: Bytes, vectors: Floats, gain: Floats) -> Floats:
     """Each cell's mean error in grey levels, were `vectors` its true motion."""
     return _mean_errors(_warped(before, vectors), after, gain)
+
+
+def _row_gains(warped: Floats, target: Floats) -> Floats:
+    """For each row of cells. A rolling shutter turns a lamp's flicker into bands of rows."""
+    size = _ROW_SAMPLES, len(target) // 2
+    ratios = (cv2.resize(target, size) + f32(_BLACK)) / (cv2.resize(warped, size) + f32(_BLACK))
+    ratios.sort(axis=1)
+    return cv2.blur(ratios[:, _ROW_SAMPLES // 2, None].copy(), (1, 3))
 
 
 def _zone_brightness(frame: Floats) -> Floats:

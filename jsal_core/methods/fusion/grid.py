@@ -19,7 +19,12 @@ def input_size(size: Size, downscale: float) -> Size:
     """The networks' input for a picture of `size`. The grid has a cell for every 2×2 pixels."""
     side = float(np.interp(downscale, _DOWNSCALES, _SIDES))
     stretch = min(max(size[0] / size[1], 1 / _MOST_ELONGATED), _MOST_ELONGATED) ** 0.5
-    width, height = (max(2, round(n / _STRIDE)) * _STRIDE for n in (side * stretch, side / stretch))
+    return rounded((side * stretch, side / stretch))
+
+
+def rounded(sides: tuple[float, float]) -> Size:
+    """The nearest size that the networks take."""
+    width, height = (max(2, round(side / _STRIDE)) * _STRIDE for side in sides)
     return width, height
 
 

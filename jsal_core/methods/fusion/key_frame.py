@@ -7,14 +7,15 @@ import numpy as np
 
 from ...imaging.arrays import Bytes, Floats, Picture, Size, size_of
 from ...imaging.resizing import resized
+from ...networks import MOTION
 from ..stages import Stages, record
 from .appearance import Appearance
 from .flow import Flow
 from .grid import sigmoid
 from .motion import PLANES, Memory, Update, measure_motion
-from .networks import MOTION
 
 _CAMERA_RATE = 0.2  # the newest key frame's weight in the mean speed
+_FIXED_CAMERA = 0.1  # the most speed, in cells between key frames, of a fixed camera
 
 
 class KeyFrame(NamedTuple):
@@ -33,20 +34,32 @@ class KeyFrame(NamedTuple):
         memory = Memory.first(log_odds, cv2.resize(small, size_of(log_odds)))
         return cls(grey, appearance, np.zeros_like(log_odds), 0.0, memory)
 
-    def next(self, small: Picture, grey: Bytes, flow: Flow, appearance: Appearance) -> "KeyFrame":
-        """The next one, given the flow from it back to this one."""
+    def next(
+        self, small: Picture, grey: Bytes, flow: Flow, appearance: Appearance, elapsed: float
+    ) -> "KeyFrame":
+        """The one `elapsed` seconds later, given the flow from it back to this one."""
         motion = measure_motion(self.grey, grey, flow, appearance.log_odds)
-        update = Update(self.memory, motion, appearance, cv2.resize(small, size_of(flow.gain)))
-        (movers,) = MOTION(*(planes[None] for planes in (update.planes, *appearance.features)))
+        update = Update(
+            self.memory, motion, appearance, cv2.resize(small, size_of(flow.gain)), elapsed
+        )
+        (movers,) = MOTION(update.planes, *appearance.features)
         evidence = update.planes[PLANES.index("evidence")].copy()
         speed = self.camera_speed + _CAMERA_RATE * (motion.camera_speed - self.camera_speed)
-        return KeyFrame(grey, appearance, evidence, speed, update.finish(movers[0, 0]))
+        return KeyFrame(grey, appearance, evidence, speed, update.finish(movers[0]))
 
     def resized(self, size: Size) -> "KeyFrame":
         """The same memory for another input size. The next key frame needs a new appearance."""
         grid = size[0] // 2, size[1] // 2
         memory = Memory(*(resized(maps, grid) for maps in self.memory))
         return self._replace(grey=resized(self.grey, size), memory=memory)
+
+    @property
+    def is_camera_fixed(self) -> bool:
+        return self.camera_speed < _FIXED_CAMERA
+
+    @property
+    def has_movers(self) -> bool:
+        return bool(self.memory.maps[..., 1].max() > 0)
 
     def record(self, stages: Stages | None) -> None:
         if stages is not None:

@@ -14,7 +14,7 @@ from ...imaging.resizing import scaled, shrunk
 from ...imaging.smoother import STRENGTH, Smoother
 from ...runtime.lazy import Lazy
 from ...settings import Settings
-from ..interface import Method, SaliencyMap
+from ..interface import Found, KeyView, Method, SaliencyMap
 from ..stages import Stages, record
 from .appearance import Appearance
 from .flow import Flow, optical_flow, photometric_error
@@ -24,12 +24,12 @@ from .key_frame import KeyFrame
 # Seconds from one run of the appearance network to the next. Each such frame is a key frame.
 _APPEARANCE_INTERVAL = 0.15
 _STATIC_INTERVAL = 0.25  # while the picture does not change
-_SETTLING_TIME = 1.0  # without change, after which there are no more key frames
+_SETTLING_TIME = 1.0  # without change, after which there are no more key frames,
+_IDLE_INTERVAL = 5.0  # but for these, which find when a mover has become scenery
 
 # Grey levels of `_warp_error` above which the motion network runs, and the appearance network too.
 _MAX_WARP_ERROR = 7.0
 _MAX_APPEARANCE_ERROR = 12.0
-_FIXED_CAMERA = 0.1  # the most speed, in cells between key frames, of a fixed camera
 
 _LEAST_CHANGE = 5  # 8-bit levels
 _NOISE_SPANS = 5  # noise alone stays within this many mean changes
@@ -37,7 +37,7 @@ _MAX_NOISE = 3  # a larger mean change is the whole picture moving
 
 _GUIDE_SCALES = {1: 0.5, 2: 0.75, 3: 1.0, 4: 2.0}  # for each n_s, times the networks' input
 _STEEPNESS = 2.0  # of the final map, so that it shows one outline rather than a wide slope
-_OBJECT_BONUS = 1.5  # log-odds
+_SPARSE = np.s_[2::5, 2::5]
 _EMPTY = -3.2  # log-odds below which the final map is 0
 
 
@@ -49,42 +49,56 @@ class Features(NamedTuple):
     grey: Bytes
     signature: Floats  # the picture, tiny
     appearance: Lazy[Appearance]
-    options: tuple[Size, int]  # all that the map takes from the settings
+    options: tuple[Size, int, bool]  # all that the map takes from the settings
 
 
 class State(NamedTuple):
     """What a frame leaves for the next. Its arrays are never written to."""
 
     key: KeyFrame
+    key_age: float  # seconds since it
     appearance_age: float  # seconds since the appearance network last ran
     signature: Floats  # of the picture when it last changed
     static_time: float  # seconds since then
-    map: Lazy[SaliencyMap]
-    options: tuple[Size, int]
+    found: Found
+    key_pan: tuple[float, float]  # `found.pan` at the key frame
+    options: tuple[Size, int, bool]
 
 
 def _prepare(picture: Picture, settings: Settings) -> Features:
     size = input_size(size_of(picture), settings.downscale)
     small = shrunk(picture, size)
-    grey, appearance = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY), Lazy(partial(Appearance.of, small))
-    return Features(picture, small, grey, _signature(small), appearance, (size, settings.scales))
+    grey, is_thorough = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY), settings.is_thorough
+    appearance = Lazy(
+        partial(partial(Appearance.thoroughly_of, picture) if is_thorough else Appearance.of, small)
+    )
+    return Features(
+        picture, small, grey, _signature(small), appearance, (size, settings.scales, is_thorough)
+    )
 
 
 def _advance(
     frame: Features, settings: Settings, state: object, elapsed: float, stages: Stages | None
-) -> tuple[Lazy[SaliencyMap], State]:
+) -> tuple[Found, State]:
     if isinstance(state, State):
         state = _advanced(state, frame, elapsed)
     else:
         key = KeyFrame.first(frame.small, frame.grey, frame.appearance())
-        found = Lazy(partial(_upsampled, key, key.memory.maps, frame))
+        found = _found(key, frame, (0.0, 0.0))
         # The second frame that differs is a key frame, so that motion is known early.
         state = State(
-            key, _APPEARANCE_INTERVAL, frame.signature, _SETTLING_TIME, found, frame.options
+            key,
+            0.0,
+            _APPEARANCE_INTERVAL,
+            frame.signature,
+            _SETTLING_TIME,
+            found,
+            found.pan,
+            frame.options,
         )
     record(stages, "Network input", frame.small)
     state.key.record(stages)
-    return state.map, state
+    return state.found, state
 
 
 def _anticipate(
@@ -106,26 +120,58 @@ FUSION = Method(_prepare, _advance, _anticipate)
 
 
 def _advanced(state: State, frame: Features, elapsed: float) -> State:
-    key, age = state.key, state.appearance_age + elapsed
-    _, small, grey, signature, appearance, options = frame
-    static_time = 0.0
-    if options == state.options and not _differs(signature, state.signature):
-        signature, static_time = state.signature, state.static_time + elapsed
-        has_seen_change = state.appearance_age <= state.static_time
-        if state.static_time >= _SETTLING_TIME or (has_seen_change and age < _STATIC_INTERVAL):
-            # Hold the map while the scene is static, so that sensor noise does not make it flicker.
-            return state._replace(appearance_age=age, static_time=static_time)
+    state = state._replace(
+        key_age=state.key_age + elapsed, appearance_age=state.appearance_age + elapsed
+    )
+    if frame.options != state.options or _differs(frame.signature, state.signature):
+        state = state._replace(signature=frame.signature, static_time=0.0, options=frame.options)
+    else:
+        is_held = _is_held(state, elapsed)
+        state = state._replace(static_time=state.static_time + elapsed)
+        if is_held:
+            return state
+    key, age, small, grey = state.key, state.appearance_age, frame.small, frame.grey
     if size_of(small) != size_of(key.grey):
-        key, age = key.resized(size_of(small)), _APPEARANCE_INTERVAL
+        key, age = key.resized(size_of(small)), inf
     flow = optical_flow(key.grey, grey)
     error = _warp_error(key, grey, flow) if age < _APPEARANCE_INTERVAL else inf
-    if error > _MAX_APPEARANCE_ERROR:
-        key, age = key.next(small, grey, flow, appearance()), 0.0
-    elif error > _MAX_WARP_ERROR:
-        key = key.next(small, grey, flow, key.appearance.warped(flow.vectors))
-    maps = key.memory.maps if key.grey is grey else warp(key.memory.maps, flow.vectors)
-    found = Lazy(partial(_upsampled, key, maps, frame))
-    return State(key, age, signature, static_time, found, options)
+    if error <= _MAX_WARP_ERROR and not frame.options[2]:
+        saliency = Lazy(lambda: _upsampled(warp(key.memory.maps, flow.vectors), frame))
+        pan = _panned(state.key_pan, key, flow)
+        return state._replace(
+            found=Found(saliency, frame.picture, state.found.key, flow.vectors, pan)
+        )
+    is_new = error > _MAX_APPEARANCE_ERROR
+    appearance = frame.appearance() if is_new else key.appearance.warped(flow.vectors)
+    key = key.next(small, grey, flow, appearance, state.key_age)
+    found = _found(key, frame, _panned(state.key_pan, key, flow))
+    return state._replace(
+        key=key, key_age=0.0, appearance_age=0.0 if is_new else age, found=found, key_pan=found.pan
+    )
+
+
+def _is_held(state: State, elapsed: float) -> bool:
+    """Whether a static scene keeps its map, so that sensor noise does not make it flicker."""
+    if state.static_time >= _SETTLING_TIME:
+        return state.key_age < _IDLE_INTERVAL or not state.key.has_movers
+    has_seen_change = state.appearance_age - elapsed <= state.static_time + 1e-9
+    return has_seen_change and state.appearance_age < _STATIC_INTERVAL
+
+
+def _found(key: KeyFrame, frame: Features, pan: tuple[float, float]) -> Found:
+    """On a key frame."""
+    saliency = Lazy(partial(_upsampled, key.memory.maps, frame))
+    return Found(saliency, frame.picture, Lazy(partial(_key_view, key, frame)), None, pan)
+
+
+def _panned(pan: tuple[float, float], key: KeyFrame, flow: Flow) -> tuple[float, float]:
+    """`pan`, and how far most of the background has moved since."""
+    is_background = key.memory.maps[_SPARSE].max(axis=2) < 0
+    if key.is_camera_fixed or not is_background.any():
+        return pan
+    across, down = (np.median(plane[_SPARSE][is_background]) for plane in flow.vectors)
+    height, width = flow.gain.shape
+    return pan[0] - float(across) / width, pan[1] - float(down) / height
 
 
 def _warp_error(key: KeyFrame, grey: Bytes, flow: Flow) -> float:
@@ -135,26 +181,31 @@ def _warp_error(key: KeyFrame, grey: Bytes, flow: Flow) -> float:
     return cv2.mean(errors, inside.view(np.uint8))[0]
 
 
-def _upsampled(key: KeyFrame, maps: Floats, frame: Features) -> SaliencyMap:
+def _upsampled(maps: Floats, frame: Features) -> SaliencyMap:
     """The final map, from the log-odds of objects and of movers."""
-    picture, small, (size, scales) = frame.picture, frame.small, frame.options
+    picture, small, (size, scales, _) = frame.picture, frame.small, frame.options
     scale = _GUIDE_SCALES[scales]
     guide = small if scale == 1 else shrunk(picture, scaled(size, scale))
-    smoother = Smoother(guide)
+    log_odds = np.maximum(maps[..., 0], maps[..., 1])
+    if log_odds.max() < _EMPTY:
+        return SaliencyMap(np.zeros(guide.shape[:2], np.uint8))
+    levels = _levels(Smoother(guide).upsample(log_odds, STRENGTH * scale**2))
+    return SaliencyMap(levels, partial(matte, guide, picture))
 
-    def levels_of(log_odds: Floats) -> Bytes:
-        if log_odds.max() < _EMPTY:
-            return np.zeros(guide.shape[:2], np.uint8)
-        upsampled = smoother.upsample(log_odds, STRENGTH * scale**2)
-        return cv2.convertScaleAbs(sigmoid(np.float32(_STEEPNESS) * upsampled), alpha=255)
 
-    objects, movers = cv2.split(maps)
-    # Inside an object, weaker evidence of motion is enough, so that it is not cut in two.
-    movers = levels_of(np.maximum(movers, np.minimum(objects, movers + np.float32(_OBJECT_BONUS))))
-    levels = cv2.max(levels_of(objects), movers)
-    return SaliencyMap(
-        levels, movers, partial(matte, guide, picture), key.camera_speed < _FIXED_CAMERA
+def _key_view(key: KeyFrame, frame: Features) -> KeyView:
+    objects, movers = cv2.split(cv2.resize(key.memory.maps, size_of(frame.small)))
+    return KeyView(
+        frame.picture,
+        frame.grey,
+        _levels(cv2.max(objects, movers)),
+        _levels(movers),
+        key.is_camera_fixed,
     )
+
+
+def _levels(log_odds: Floats) -> Bytes:
+    return cv2.convertScaleAbs(sigmoid(np.float32(_STEEPNESS) * log_odds), alpha=255)
 
 
 def _signature(small: Picture) -> Floats:

@@ -24,6 +24,10 @@ PLANES = (
     "background known", "background distance", "background contrast", "blue", "green", "red",
 )  # fmt: skip
 
+SCENERY_TIME = 120.0  # seconds; a mover that has been wholly still for so long is one no more
+_EXPLAINED, _SOLID_CHANGE, _SOLID_DISTANCE = 0.06, 0.3, 1.4
+_LEAST_ACTIVE = 0.01  # of a mover's cells, that must have changed in that time
+
 # Weights of the newest key frame in running means.
 _MEAN_RATE = 0.3
 _OBJECT_RATE = 0.5
@@ -53,12 +57,16 @@ class Memory(NamedTuple):
     means: Floats  # (height, width, 4): residual flow (two), photometric error, following
     # (height, width, 4): running sums of BGR where no mover was, and of their weights.
     background: Floats
+    explained: Floats  # a running mean of how much better the flow fits than standing still
+    idle: Floats  # seconds since each cell last changed
 
     @classmethod
     def first(cls, appearance: Floats, colours: Picture) -> "Memory":
         maps = cv2.merge((appearance, np.full_like(appearance, -MAX_LOG_ODDS)))
         zeros = np.zeros((*appearance.shape, 4), f32)
-        return cls(maps, zeros, _learnt(zeros, colours, maps[..., 1]))
+        return cls(
+            maps, zeros, _learnt(zeros, colours, maps[..., 1]), *[np.zeros_like(appearance)] * 2
+        )
 
 
 def measure_motion(before: Picture, after: Picture, flow: Flow, appearance: Floats) -> Motion:
@@ -96,10 +104,21 @@ def measure_motion(before: Picture, after: Picture, flow: Flow, appearance: Floa
 class Update:
     """One key frame's change to the memory. Run the network on `planes`, then call `finish`."""
 
-    def __init__(self, memory: Memory, motion: Motion, seen: Appearance, colours: Picture) -> None:
+    def __init__(
+        self, memory: Memory, motion: Motion, seen: Appearance, colours: Picture, elapsed: float
+    ) -> None:
         self._colours, appearance = colours, seen.log_odds
+        is_busy = cv2.blur(motion.has_changed.view(np.uint8), (3, 3)) > 0  # more than a speck
+        self._idle = np.where(is_busy, f32(0), memory.idle + f32(elapsed))
         last_objects, last_movers = cv2.split(warp(memory.maps, motion.flow))
-        self._may_move = motion.has_changed | (last_movers > 0)
+        self._were_movers = last_movers > 0
+        self._explained = cv2.addWeighted(
+            warp(memory.explained, motion.flow),
+            1 - _MEAN_RATE,
+            motion.cues[3] - motion.cues[4],
+            _MEAN_RATE,
+            0,
+        )
         fixed, background = memory.maps, memory.background
         if motion.camera.any():
             fixed = warp(fixed, motion.camera)
@@ -143,14 +162,39 @@ class Update:
 
     def finish(self, movers: Floats) -> Memory:
         """The next memory, given the network's log-odds of "an object that has moved"."""
-        # The network sometimes takes a conspicuous still object for a mover, and would keep it so.
         count, labels = cv2.connectedComponents((movers > 0).view(np.uint8))
-        labels = labels.astype(np.intp)
-        is_possible = np.bincount(labels[self._may_move], minlength=count) > 0
-        is_possible[0] = True
-        movers = clipped(movers if is_possible.all() else np.where(is_possible[labels], movers, -1))
-        maps = cv2.merge((self._objects, movers))
-        return Memory(maps, self._means, _learnt(self._background, self._colours, movers))
+        labels, background = labels.astype(np.intp), self._background
+        areas, active, known = (
+            np.bincount(labels[cells], minlength=count)
+            for cells in (movers > 0, self._idle < SCENERY_TIME, self._were_movers)
+        )
+        # Rain or light can make the network take a conspicuous still object for a new mover.
+        is_false, is_scenery = (known == 0) & (areas > 0), active < _LEAST_ACTIVE * areas
+        if is_false.any():
+            is_false &= np.bincount(labels[self._has_proof()], minlength=count) == 0
+            movers = np.where(is_false[labels], f32(-1), movers)
+        if is_scenery.any():
+            settled = cv2.dilate(is_scenery[labels].view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+            movers = np.where(settled, f32(-MAX_LOG_ODDS), movers)
+            background = background * ~settled[..., None]  # so that it is learnt at once
+        maps = cv2.merge((self._objects, movers := clipped(movers)))
+        return Memory(
+            maps,
+            self._means,
+            _learnt(background, self._colours, movers),
+            self._explained,
+            self._idle,
+        )
+
+    def _has_proof(self) -> Mask:
+        """Where something has kept moving, or where a solid thing now hides the background."""
+        sums, weight = self._background[..., :3], self._background[..., 3:]
+        change = np.log((self._colours + f32(8)) / (sums / (weight + f32(1e-6)) + 8))
+        # Light changes smoothly over the picture, and rain is thin.
+        local = cv2.medianBlur(np.abs(change - cv2.blur(change, (15, 15))).mean(axis=2), 5)
+        distance = cv2.medianBlur(self.planes[PLANES.index("background distance")], 5)
+        is_solid = (local > _SOLID_CHANGE) & (distance > _SOLID_DISTANCE)
+        return is_solid | (cv2.blur(self._explained, (3, 3)) > _EXPLAINED)
 
 
 def _learnt(background: Floats, colours: Picture, movers: Floats) -> Floats:

@@ -1,0 +1,84 @@
+"""One object in one frame."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ..box import Box, Edges
+from ..imaging.arrays import Bytes, Floats, Picture, Size, size_of
+from ..imaging.matting import matte
+from ..imaging.resizing import shrunk
+
+MOVER = 0.12  # the fraction of an object that must have moved, such as a hand and its arm
+_BINS = 4  # for each of blue, green and red
+_SAMPLES = 16, 24  # across and down, that an object's colours are taken from
+
+
+class Shape(NamedTuple):
+    """An object's soft mask. It covers only a window around the object."""
+
+    window: Edges
+    levels: Bytes
+    picture: Picture | None = None  # all of it, if the outline is to follow its colours
+
+    def at(self, size: Size) -> tuple[Box, Bytes]:
+        """The window and its levels, in a picture of this (width, height)."""
+        box = Box.from_fractions(self.window, size)
+        if self.picture is not None:
+            part = crop(self.picture, self.window)
+            guide = shrunk(part, size_of(self.levels))
+            return box, matte(guide, part, self.levels, (box.width, box.height))
+        return box, resampled(self.levels, self.window, box.fractions(size), box[2:])
+
+
+class Detection(NamedTuple):
+    edges: Edges  # of all of it, including any part that is hidden
+    shape: Shape
+    area: float  # as a fraction of the picture
+    score: float  # 0..1
+    appearance: Floats  # a unit vector; the product of two is 1 if their colours are the same
+    moved: float = 0.0  # the fraction of it that has been seen to move
+
+    @property
+    def is_mover(self) -> bool:
+        return self.moved > MOVER
+
+
+def crop(picture: Picture, window: Edges) -> Picture:
+    x, y, width, height = Box.from_fractions(window, size_of(picture))
+    return np.ascontiguousarray(picture[y : y + height, x : x + width])
+
+
+def resampled(
+    layer: Floats, covers: Edges, wanted: Edges, size: Size, outside: float | None = None
+) -> Floats:
+    """A layer that `covers` a part of the picture, as one of `size` over the `wanted` part."""
+    rows = []
+    for axis in (0, 1):
+        density = layer.shape[1 - axis] / (covers[axis + 2] - covers[axis])
+        step = density * (wanted[axis + 2] - wanted[axis]) / size[axis]
+        origin = density * (wanted[axis] - covers[axis]) + step / 2 - 0.5
+        rows.append((step * (1 - axis), step * axis, origin))
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
+    return cv2.warpAffine(layer, np.array(rows), size, None, flags, border, (outside or 0,))
+
+
+def appearance_of(picture: Picture, edges: Edges, shape: Shape) -> Floats:
+    """Colour histograms of the object's upper and lower halves, such as a shirt and trousers."""
+    colours = resampled(picture, (0, 0, 1, 1), edges, _SAMPLES).reshape(2, -1, 3)
+    weights = resampled(shape.levels, shape.window, edges, _SAMPLES).reshape(2, -1, 1, 1)
+    # Each sample is shared between neighbouring bins, so that a change of light moves it little.
+    shares = _SHARES[colours]
+    blue_green = (weights * shares[:, :, 0, :, None] * shares[:, :, 1, None]).reshape(
+        2, -1, _BINS**2
+    )
+    counts = (blue_green.transpose(0, 2, 1) @ shares[:, :, 2]).reshape(2, -1) + np.float32(1e-6)
+    return np.sqrt(counts / (2 * counts.sum(axis=1, keepdims=True))).ravel()
+
+
+# The bins are closer together in the dark, where most clothes are.
+_SHARES = np.maximum(
+    1 - np.abs((_BINS - 1) * np.linspace(0, 1, 256)[:, None] ** 0.7 - np.arange(_BINS)), 0
+).astype(np.float32)
