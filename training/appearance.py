@@ -1,7 +1,5 @@
 """The appearance network: a picture in, the log-odds of "an object" out."""
 
-from collections.abc import Callable
-
 import numpy as np
 import timm
 import torch
@@ -9,7 +7,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from jsal_core.methods.fusion.networks import network_input
+from jsal_core.networks import network_input
 
 from .data import Data
 from .layers import as_batch, convolution, doubled, segmentation_loss
@@ -46,8 +44,6 @@ class AppearanceNetwork(nn.Module):
         for layer in self.encoder.modules():
             if isinstance(layer, nn.Conv2d) and layer.groups > 1:
                 layer.requires_grad_(False)
-                if layer.stride != (1, 1):  # oneDNN has no fast bfloat16 gradient for these
-                    layer.forward = _in_float32(layer.forward)  # type: ignore[method-assign, assignment]
         self.top = convolution(960, 96, 1)
         self.context = nn.Sequential(nn.Conv2d(960, 96, 1), nn.ReLU(), nn.Conv2d(96, 96, 1))
         self.decode32 = convolution(96, 64)
@@ -69,18 +65,8 @@ class AppearanceNetwork(nn.Module):
         return F.pixel_shuffle(self.head(at4), 2), *features
 
 
-def _in_float32(forward: Callable[[Tensor], Tensor]) -> Callable[[Tensor], Tensor]:
-    def wrapped(features: Tensor) -> Tensor:
-        if features.dtype == torch.float32:  # so that the exported file has no casts
-            return forward(features)
-        with torch.autocast("cpu", enabled=False):
-            return forward(features.float()).to(features.dtype)
-
-    return wrapped
-
-
 def appearance_loss(
-    network: AppearanceNetwork, data: Data, mixture: Mixture, rng: Generator
+    network: AppearanceNetwork, data: Data, mixture: Mixture, step: int, rng: Generator
 ) -> Tensor:
     """The loss on one new batch."""
     size = list(_SIZES)[rng.choice(len(_SIZES), p=list(_SIZES.values()))]

@@ -12,7 +12,7 @@ from . import actors, drawing, stills
 from .actors import Actor
 from .augmentation import Size, add_noise, compress, crop, log_uniform, pick, recolour
 from .data import Data, Sample
-from .nuisances import Bars, Caption, blend, lamp_gain
+from .nuisances import Bars, Caption, Weather, blend, lamp_gain
 
 Clip = list[Sample]
 Videos = list[list[Sample]]
@@ -41,9 +41,10 @@ def clip(
     # The focus hunts a little.
     blurs = (rng.uniform(0.5, 1) + 0.15 * rng.random() * rng.random(frames)) * (rng.random() < 0.35)
     haze = rng.uniform(0.3, 0.7) if rng.random() < 0.08 else 0
-    result = []
+    weather, result = Weather(rng, inner, frames), []
     for index, ((image, mask), blur) in enumerate(zip(samples, blurs, strict=True)):
         image = recolour(np.random.default_rng(colour_seed), image)
+        image = weather.over(rng, image, index)
         if haze:
             image = cv2.convertScaleAbs(image, alpha=1 - haze, beta=140 * haze)
         if index >= switched:
@@ -134,7 +135,7 @@ def _scene_and_cast(
 ) -> tuple[np.ndarray, list[Actor]]:
     """The background, and the actors from back to front."""
     kind, middle, cast = rng.random(), (np.array(size) - 1) / 2, []
-    travellers = pick(rng, (0, 1, 1, 1, 1, 2, 2, 3, 4))
+    travellers = pick(rng, (0, 1, 1, 1, 1, 2, 2, 3, 4, 7))
     if kind < 0.14:  # someone at a webcam
         scene = stills.background(rng, data, size)
         sitter = actors.gesturing(rng, np.dstack(stills.person(rng, data, size)), middle, frames)
@@ -158,10 +159,10 @@ def _scene_and_cast(
     else:
         scene = stills.background(rng, data, size) if kind < 0.9 else drawing.texture(rng, size)
 
-    largest = 1.1 if travellers < 3 else 0.5
+    largest = 1.1 if travellers < 3 else 0.5 if travellers < 5 else 0.25
     for index in range(travellers + pick(rng, (0, 0, 1, 1, 1, 2))):
         side = size[1] * (
-            log_uniform(rng, 0.1, largest) if index < travellers else rng.uniform(0.15, 0.9)
+            log_uniform(rng, 0.07, largest) if index < travellers else rng.uniform(0.15, 0.9)
         )
         sprites = actors.random_sprites(rng, data, videos, scene, side)
         if index < travellers:

@@ -26,11 +26,11 @@ class Data:
 
     @cached_property
     def objects(self) -> list[Sample]:
-        return self._samples("DUTS-TR")
+        return self.samples("DUTS-TR")
 
     @cached_property
     def people(self) -> list[Sample]:
-        return [sample for sample in self._samples("people") if sample.mask.any()]
+        return [sample for sample in self.samples("people") if sample.mask.any()]
 
     @cached_property
     def rooms(self) -> list[np.ndarray]:
@@ -61,12 +61,13 @@ class Data:
         files = sorted((self.root / "rooms" / "images").iterdir())
         return [f for f in files if (int(f.stem.split("_")[0]) >= FIRST_HELD_OUT_HOUSE) == held_out]
 
-    def _samples(self, name: str) -> list[Sample]:
+    def files(self, name: str) -> list[tuple[Path, Path]]:
+        """Each picture of a set, with its mask."""
         masks = {file.stem: file for file in (self.root / name / "masks").iterdir()}
-        return [
-            Sample(read(file), read(masks[file.stem], cv2.IMREAD_GRAYSCALE))
-            for file in sorted((self.root / name / "images").iterdir())
-        ]
+        return [(f, masks[f.stem]) for f in sorted((self.root / name / "images").iterdir())]
+
+    def samples(self, name: str) -> list[Sample]:
+        return [Sample(read(f), read(mask, cv2.IMREAD_GRAYSCALE)) for f, mask in self.files(name)]
 
 
 def read(file: Path, flags: int = cv2.IMREAD_COLOR) -> np.ndarray:

@@ -70,6 +70,41 @@ def shape(rng: Generator, unlike: np.ndarray | None = None) -> Sample:
     return Sample(texture(rng, (_SPRITE, _SPRITE), base), mask)
 
 
+def bust(rng: Generator) -> Sample:
+    """A cartoon's head and shoulders, like an avatar in a call."""
+    image, mask = np.zeros((2 * _SPRITE, 2 * _SPRITE, 3), "u1"), np.zeros((2 * _SPRITE,) * 2, "u1")
+
+    def oval(centre: tuple[float, float], radii: np.ndarray, paint: np.ndarray) -> None:
+        ellipse = (np.multiply(centre, len(mask)).tolist(), (2 * len(mask) * radii).tolist(), 0)
+        own = cv2.ellipse(np.zeros_like(mask), ellipse, (255,), -1) > 0
+        image[own], mask[own] = (
+            texture(rng, mask.shape, paint)[own] if own.mean() > 0.15 else paint,
+            255,
+        )
+
+    skin = np.array((140, 170, 225)) * rng.uniform(0.35, 1.1) if rng.random() < 0.8 else colour(rng)
+    face = rng.uniform(0.11, 0.18) * np.array((1, rng.uniform(1, 1.4)))
+    oval((0.5, 0.45), face * (0.45, 1), skin)
+    oval(
+        (0.5, 1),
+        np.array((rng.uniform(0.3, 0.5), 0.72 - face[1] * rng.uniform(0.7, 1.2))),
+        colour(rng),
+    )
+    oval(
+        (0.5, 0.28 - rng.uniform(0, 0.08)),
+        face * rng.uniform(0.8, 1.25),
+        colour(rng) * rng.random(),
+    )
+    oval((0.5, 0.28), face, skin)
+    for across in (-0.4, 0.4) if rng.random() < 0.6 else ():
+        oval((0.5 + across * face[0], 0.26), face * 0.12, skin / 4)
+    for _ in range(rng.integers(3)):
+        oval(
+            (rng.uniform(0.25, 0.75), rng.uniform(0.6, 0.95)), face * rng.uniform(0.35, 0.55), skin
+        )
+    return Sample(image, mask)
+
+
 def container(rng: Generator) -> tuple[Sample, np.ndarray]:
     """A bottle, jar or glass, and its uint8 opacity: clear inside, with a rim and highlights."""
     rows = np.linspace(0, 1, _SPRITE)[:, None]

@@ -12,7 +12,6 @@ from torch.nn import functional as F
 
 from jsal_core.methods.fusion.appearance import Appearance
 from jsal_core.methods.fusion.flow import optical_flow
-from jsal_core.methods.fusion.grid import clipped
 from jsal_core.methods.fusion.motion import (
     PLANES,
     Memory,
@@ -20,20 +19,21 @@ from jsal_core.methods.fusion.motion import (
     Update,
     measure_motion,
 )
-from jsal_core.methods.fusion.networks import network_input
+from jsal_core.networks import network_input
 
 from .appearance import AppearanceNetwork
 from .augmentation import Size, pick
 from .clips import clip
 from .data import Data
 from .layers import as_batch, convolution, doubled, segmentation_loss
+from .loop import SAVE_EVERY
 from .video_data import read_videos
 
 _SIZES = {(224, 128): 0.55, (192, 160): 0.25, (160, 96): 0.12, (288, 160): 0.08}
 _BATCH = 16
+_VIDEO_HEIGHT = 240
 _CLIP_FRAMES = (12, 16, 20, 24, 36)
 _REPLAYS = 4  # making a clip takes longer than training on it, so each is used again
-_POOL = 500  # clips kept for that, over all sizes
 
 
 class MotionNetwork(nn.Module):
@@ -97,21 +97,26 @@ class MotionBatches:
         data: Data,
         filmed_fraction: float,
         dropout: float,
+        held_out: bool = False,
     ) -> None:
         self._filmed_fraction, self._dropout = filmed_fraction, dropout
         self._network, self._appearance, self._data = network, appearance.eval(), data
-        self._videos = read_videos(data.root)
-        self._pools = {size: deque(maxlen=int(_POOL * part)) for size, part in _SIZES.items()}
+        self._videos = read_videos(data.root, _VIDEO_HEIGHT, held_out)
+        self._pools: dict[Size, list[list[_KeyFrame]]] = {size: [] for size in _SIZES}
         self._playing: dict[Size, list[_Playback]] = {size: [] for size in _SIZES}
 
-    def loss(self, rng: Generator) -> Tensor:
+    def loss(self, step: int, rng: Generator) -> Tensor:
+        if step % SAVE_EVERY == 1:  # a checkpoint holds no clips, so a resumed run has none either
+            for size in _SIZES:
+                self._pools[size].clear()
+                self._playing[size] = []
         size = list(_SIZES)[rng.choice(len(_SIZES), p=list(_SIZES.values()))]
         playing = [playback for playback in self._playing[size] if playback.remaining]
         playing += [_Playback(self._next_clip(rng, size)) for _ in range(_BATCH - len(playing))]
         self._playing[size] = playing
         frames = [playback.remaining.popleft() for playback in playing]
         updates = [
-            Update(playback.memory, frame.motion, frame.appearance, frame.colours)
+            Update(playback.memory, frame.motion, frame.appearance, frame.colours, 0.1)
             for playback, frame in zip(playing, frames, strict=True)
         ]
         planes = np.stack([update.planes for update in updates])
@@ -128,7 +133,7 @@ class MotionBatches:
 
     def _next_clip(self, rng: Generator, size: Size) -> list[_KeyFrame]:
         pool = self._pools[size]
-        if len(pool) > 2 * _BATCH and rng.random() > 1 / _REPLAYS:
+        if len(pool) > _BATCH and rng.random() > 1 / _REPLAYS:
             return pick(rng, pool)
         samples = clip(
             rng, self._data, self._videos, size, pick(rng, _CLIP_FRAMES), self._filmed_fraction
@@ -157,7 +162,4 @@ class MotionBatches:
     def _appearances(self, images: list[np.ndarray]) -> list[Appearance]:
         outputs = self._appearance(as_batch(network_input(images), self._network))
         arrays = (output.float().contiguous().cpu().numpy() for output in outputs)
-        return [
-            Appearance(clipped(log_odds[0]), tuple(features))
-            for log_odds, *features in zip(*arrays, strict=True)
-        ]
+        return [Appearance.from_outputs(*outputs) for outputs in zip(images, *arrays, strict=True)]

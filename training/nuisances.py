@@ -1,4 +1,4 @@
-"""Things that stand out but are not objects: side bars, captions, logos and lamps."""
+"""Things that stand out but are not objects: side bars, captions, logos, lamps and weather."""
 
 from string import ascii_letters, digits
 from typing import NamedTuple
@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from .augmentation import Size, pick
+from .augmentation import Size, add_noise, log_uniform, pick
 from .data import Sample
-from .drawing import colour
+from .drawing import colour, smooth_noise
 
 _CHARACTERS = ascii_letters + digits + " " * 12
 
@@ -100,3 +100,51 @@ def blend(under: np.ndarray, over: np.ndarray, alpha: np.ndarray) -> None:
     """Lay `over` on `under`, in place, with a uint8 `alpha`."""
     weight = alpha.astype(np.float32) / 255
     under[:] = cv2.blendLinear(over, under, weight, 1 - weight)
+
+
+class Weather:
+    """Changes over a clip that move nothing: a cloud's shadow, flicker, rain and infrared."""
+
+    def __init__(self, rng: Generator, size: Size, frames: int) -> None:
+        self._size = size
+        y, x = np.indices(size[::-1], np.float32)[..., None] / size[1]
+        heading = rng.uniform(0, 2 * np.pi)
+        self._along = np.float32(np.cos(heading)) * (x - x.mean()) + np.float32(np.sin(heading)) * (
+            y - 0.5
+        )
+        self._along += 0.1 * rng.random() * smooth_noise(rng, size, size[1] / 3)
+        self._fronts = (np.arange(frames) - rng.uniform(0, frames)) * log_uniform(rng, 0.01, 0.2)
+        self._shadow = rng.uniform(0.2, 0.6) * (rng.random() < 0.16)
+        self._softness = log_uniform(rng, 0.02, 0.25) * pick(rng, (-1, 1))
+        self._flicker = rng.uniform(0.02, 0.2) * (rng.random() < 0.08)
+        self._bands = y * rng.uniform(3, 30) * (rng.random() < 0.5)
+        self._drops = int(log_uniform(rng, 10, 400)) * (rng.random() < 0.1)
+        self._fall = np.array((rng.normal(0, 0.25), 1)) * log_uniform(rng, 1, 16)
+        self._night = rng.integers(1, frames) if rng.random() < 0.07 else frames
+        self._lamp = np.exp(-rng.uniform(0, 2) * ((x - x.mean()) ** 2 + (y - 0.5) ** 2))
+        self._lamp *= rng.uniform(0.5, 1.2)
+        self._infrared = rng.dirichlet((3, 3, 3))[None]
+
+    def over(self, rng: Generator, image: np.ndarray, frame: int) -> np.ndarray:
+        light = np.ones_like(self._along)
+        if self._shadow:
+            light -= (
+                self._shadow
+                / 2
+                * (1 + np.tanh((self._along - self._fronts[frame]) / self._softness))
+            )
+        if self._flicker:
+            light *= 1 + self._flicker * np.sin(self._bands + rng.uniform(0, 2 * np.pi))
+        if frame >= self._night:
+            light *= self._lamp
+            image = cv2.merge([add_noise(rng, cv2.transform(image, self._infrared), 3)] * 3)
+        image = cv2.multiply(image, cv2.merge([light] * 3), dtype=cv2.CV_8U)
+        if self._drops:
+            alpha, starts = (
+                np.zeros(self._size[::-1], np.uint8),
+                rng.random((self._drops, 2)) * self._size,
+            )
+            streaks = np.stack((starts, starts + self._fall), axis=1).astype(np.int32)
+            cv2.polylines(alpha, list(streaks), False, (rng.uniform(50, 150),), 1, cv2.LINE_AA)
+            blend(image, np.full_like(image, 230), alpha)
+        return image
