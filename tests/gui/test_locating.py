@@ -120,7 +120,7 @@ def test_a_picture_behind_the_objects(ui, clip, here):
 
 def test_the_live_tick_reaches_the_source_and_the_copied_command(ui, web, here):
     write_video(here / "a.ts")
-    open_stream(ui, f"{web.url}/slow/a.ts", live=True)
+    open_stream(ui, f"{web.url}/chunked/a.ts", live=True)
     ui.until(lambda: ui.rendered)
     ui.window.presets.copy_command()
     assert ui.session.source.is_live and " --live" in QApplication.clipboard().text()
