@@ -26,6 +26,7 @@ PLANES = (
 
 SCENERY_TIME = 120.0  # seconds; a mover that has been wholly still for so long is one no more
 _EXPLAINED, _SOLID_CHANGE, _SOLID_DISTANCE = 0.06, 0.3, 1.4
+_LEAST_TEXTURE = 0.25  # of that cue, which is a gradient of 2 grey levels
 _LEAST_ACTIVE = 0.01  # of a mover's cells, that must have changed in that time
 
 # Weights of the newest key frame in running means.
@@ -115,7 +116,8 @@ class Update:
         self._explained = cv2.addWeighted(
             warp(memory.explained, motion.flow),
             1 - _MEAN_RATE,
-            motion.cues[3] - motion.cues[4],
+            # On a flat surface, flow can explain the soft edge of a passing shadow too.
+            (motion.cues[3] - motion.cues[4]) * (motion.cues[5] > _LEAST_TEXTURE),
             _MEAN_RATE,
             0,
         )
