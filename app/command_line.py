@@ -3,10 +3,11 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from jsal_core.export.job import OUTPUTS, BoxOnFrame, Job
+from jsal_core.export.job import OUTPUTS, Job
+from jsal_core.selection import Selections
 from jsal_core.settings import PARAMETERS, Settings, Value, as_written
 
 
@@ -27,9 +28,7 @@ def run_command(source: str, job: Job) -> str:
         "hide_boxes": not style.boxes,
         "reframe": job.reframe,
         "aspect": "{}:{}".format(*job.aspect.as_integer_ratio()) if job.needs_crop else None,
-        "follow": f"{follow.frame}:{_listed(follow.box)}"
-        if isinstance(follow, BoxOnFrame)
-        else follow,
+        "follow": list(_prompts(follow)) if isinstance(follow, tuple) else follow,
         "roi": job.roi and _listed(job.roi),
         "start": f"{job.start:.6f}" if job.start else None,
         "end": None if job.end is None else f"{job.end:.6f}",
@@ -64,12 +63,20 @@ def _command(start: list[str], options: Mapping[str, object], settings: Settings
         for name, parameter in PARAMETERS.items()
         if settings.method in parameter.methods
     }
-    for name, value in {**options, **used}.items():
-        if value is not None and value is not False:
-            words += [flag(name)] if value is True else [flag(name), str(value)]
+    for name, given in {**options, **used}.items():
+        for value in given if isinstance(given, list) else [given]:
+            if value is not None and value is not False:
+                words += [flag(name)] if value is True else [flag(name), str(value)]
     if os.name == "nt":  # no Windows path holds a quote, and quoting keeps & and ^ plain
         return " ".join(w if re.fullmatch(r"[\w.:-]+", w) else f'"{w}"' for w in words)
     return shlex.join(words)
+
+
+def _prompts(selections: Selections) -> Iterator[str]:
+    for frame, clicks, box in selections:
+        if box:
+            yield f"{frame}:{_listed(box)}"
+        yield from (f"{frame}:{'' if is_on else 'not:'}{x},{y}" for x, y, is_on in clicks)
 
 
 def _argument(path: str) -> str:

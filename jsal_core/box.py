@@ -48,10 +48,7 @@ class Box(NamedTuple):
 
     def iou(self, other: "Box") -> float:
         """Intersection over union."""
-        across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
-        down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
-        shared = max(across, 0) * max(down, 0)
-        return shared / (self.width * self.height + other.width * other.height - shared)
+        return iou(self.fractions((1, 1)), other.fractions((1, 1)))
 
 
 def hull(boxes: Iterable[Edges]) -> Edges:
@@ -63,6 +60,14 @@ def placed(inner: Sequence[float], window: Edges) -> Edges:
     """Edges that are fractions of a window, as fractions of its picture."""
     x, y, width, height = window[0], window[1], window[2] - window[0], window[3] - window[1]
     return x + inner[0] * width, y + inner[1] * height, x + inner[2] * width, y + inner[3] * height
+
+
+def iou(first: Edges, second: Edges) -> float:
+    """Intersection over union."""
+    across = min(first[2], second[2]) - max(first[0], second[0])
+    down = min(first[3], second[3]) - max(first[1], second[1])
+    areas = sum((right - left) * (bottom - top) for left, top, right, bottom in (first, second))
+    return across * down / (areas - across * down) if across > 0 and down > 0 else 0.0
 
 
 def holds(outer: Edges, inner: Edges) -> bool:

@@ -12,11 +12,15 @@ import numpy as np
 
 from .box import Box
 from .errors import JsalError, SettingError
+from .following.follower import Follower, Sighting
+from .following.selector import Selector, in_fractions
 from .imaging.arrays import Picture, as_picture
+from .objects import Objects
 from .result import Result
 from .runtime.threads import CORES, parallel_map, read_ahead
+from .selection import Point, Selection, checked_selection
 from .settings import Settings
-from .steps import Backlog, Estimate, History, estimate, finish, prepare
+from .steps import Backlog, Estimate, History, estimate, prepare, result_from, track
 
 _DEFAULT_INTERVAL = 1 / 30  # seconds
 _QUEUE_FRAMES, _QUEUE_BYTES = 18, 32_000_000  # the most in the reader's queue of `update_all`
@@ -35,11 +39,24 @@ AnyFrame = TypeVar("AnyFrame", bound=Timed)
 
 
 class _Step(NamedTuple):
-    """A frame, and the history that it is analysed from."""
+    """A frame, and all that it is analysed from."""
 
     picture: Picture
     time: float
     past: History | None
+    past_objects: Objects | None
+    sighting: Sighting | None = None  # of the followed thing, if it is known from elsewhere
+    selection: Selection | None = None
+
+
+class _Done(NamedTuple):
+    """What has been found in that frame."""
+
+    estimated: Estimate
+    tracked: Objects  # with the followed thing only as it was predicted
+    unselected: Follower | None  # what the frame's selection corrects
+    selector: Selector
+    objects: Objects
 
 
 class Locator:
@@ -57,7 +74,7 @@ class Locator:
         self.keep_stages = keep_stages
         self.followed: int | None = None
         self._step: _Step | None = None
-        self._history: History | None = None
+        self._done: _Done | None = None
 
     def update(self, image: Picture, time: float | None = None, *, copy: bool = True) -> Result:
         """Analyse the next frame, taken at `time` seconds (by default 1/30 s after the last).
@@ -68,9 +85,9 @@ class Locator:
         The frame is copied for `redo` and for the result's outlines; pass `copy=False` if it will
         not be written to again.
         """
-        picture, past = as_picture(image), self._history
-        time = frame_time(time, past.time if past else None)
-        self._step = _Step(picture.copy() if copy else picture, time, past)
+        picture = as_picture(image)
+        time = frame_time(time, self._done.objects.time if self._done else None)
+        self._begin(picture.copy() if copy else picture, time)
         return self.redo()
 
     def redo(self, settings: Settings | None = None) -> Result:
@@ -78,7 +95,7 @@ class Locator:
         if self._step is None:
             raise JsalError("there is no frame to redo: call update first")
         self.settings = settings or self.settings
-        picture, time, past = self._step
+        picture, time, past, *_ = self._step
         prepared = prepare(picture, time, self.settings, self.roi)
         return self._finish(estimate(prepared, past, self.keep_stages))
 
@@ -94,7 +111,7 @@ class Locator:
             return
         depth = min(max(_QUEUE_BYTES // as_picture(first.image).nbytes, 2), _QUEUE_FRAMES)
         unread, settings = chain([first], unread), self.settings
-        backlog = Backlog(self._history, self.keep_stages)
+        backlog = Backlog(self._done and self._done.estimated.history, self.keep_stages)
 
         def prepared() -> Generator[AnyFrame, None, None]:
             try:
@@ -120,21 +137,86 @@ class Locator:
             if has_spare_cores:
                 estimates = stack.enter_context(closing(parallel_map(detected, estimates, 2)))
             for frame, estimated in estimates:
-                self._step = _Step(as_picture(frame.image), estimated.history.time, self._history)
+                self._begin(as_picture(frame.image), estimated.history.time)
                 yield frame, self._finish(estimated)
         if failures:
             raise failures[0]
 
     def follow(self, object_id: int | None) -> None:
-        """Make this object the main one whenever it is tracked; None stops following.
+        """Follow the object that has this id, in place of any other; None stops following.
 
         It acts from the next `update` or `redo`, and never changes which object has which id.
         """
         self.followed = object_id
+        if self._step and self._done:
+            past, done = self._step.past_objects, self._done
+            self._step = _Step(*self._step[:3], past and past.following(None))
+            selector, tracked = Selector(done.estimated.picture, None), done.tracked.following(None)
+            self._done = _Done(
+                done.estimated, tracked, None, selector, done.objects.following(None)
+            )
+
+    def select(self, clicks: Iterable[Point] = (), box: Box | None = None) -> Result:
+        """Follow the thing that is pointed at in the last frame, and return that frame's result.
+
+        A click is (x, y, True) on the thing, or (x, y, False) off it. Give all of this frame's
+        clicks in their order: they replace the last call's. On a later frame they correct the
+        same thing.
+        """
+        if self._step is None or self._done is None:
+            raise JsalError("there is no frame to select in: call update first")
+        selection = checked_selection(clicks, box, *self._done.estimated.history.area)
+        is_empty = not (selection.clicks or selection.box)
+        if not (is_empty or selection.can_start or self._done.unselected):
+            raise SettingError("first click on the thing to follow, or give a box around it")
+        self._step = self._step._replace(selection=None if is_empty else selection)
+        return self._selected(self._done)
+
+    @property
+    def sighting(self) -> Sighting:
+        """The selected thing on the last frame, without that frame's own selection."""
+        follower = self._done and self._done.unselected
+        return follower.sighting if follower else Sighting()
+
+    def place(self, sighting: Sighting) -> Result:
+        """Take another Locator's word for the last frame, in place of any selection on it."""
+        assert self._step is not None and self._done is not None
+        self._step = self._step._replace(sighting=sighting, selection=None)
+        return self._followed(self._done.estimated, self._done.tracked)
+
+    def _begin(self, picture: Picture, time: float) -> None:
+        done = self._done
+        self._step = _Step(picture, time, done and done.estimated.history, done and done.objects)
 
     def _finish(self, estimated: Estimate) -> Result:
-        result, self._history = finish(estimated, self.followed), estimated.history
-        return result
+        assert self._step is not None
+        return self._followed(estimated, track(estimated, self._step.past_objects))
+
+    def _followed(self, estimated: Estimate, tracked: Objects) -> Result:
+        assert self._step is not None
+        past, follower, picture = self._step.past_objects, tracked.follower, estimated.picture
+        if self._step.sighting:
+            follower = (follower or Follower()).placed(self._step.sighting, picture, estimated.step)
+        elif follower and estimated.is_static and past and past.follower:
+            follower = follower.seen(past.follower.found, estimated.step)
+        elif follower:
+            # The thesis's methods find regions, which are no guide to a thing's outline.
+            has_close_ups = estimated.history.detector.found.key is not None
+            objects = [one for one in tracked.tracks.tracks if one.shape and has_close_ups]
+            follower = follower.sought(picture, estimated.step, objects)
+        selector = Selector(picture, follower and follower.found)
+        return self._selected(_Done(estimated, tracked, follower, selector, tracked))
+
+    def _selected(self, done: _Done) -> Result:
+        assert self._step is not None
+        estimated, follower = done.estimated, done.unselected
+        if selection := self._step.selection:
+            found = done.selector.select(*in_fractions(selection, *estimated.history.area))
+            anchors, predicted = follower.anchors if follower else (), done.tracked.follower
+            follower = (predicted or Follower())._replace(anchors=anchors)
+            follower = follower.selected(found, estimated.picture, estimated.step)
+        self._done = done._replace(objects=done.tracked.following(follower))
+        return result_from(estimated, self._done.objects, self.followed)
 
 
 def frame_time(time: float | None, last: float | None) -> float:

@@ -54,7 +54,7 @@ class _Subject(NamedTuple):
     take: int = 0  # counts the cuts from one subject to another
 
     def next(self, result: Result, time: float) -> "_Subject":
-        boxes = {found.id: found.box for found in result.objects}
+        boxes = {found.id: found.box for found in result.reported}
         subject = self._replace(box=boxes[self.id], last_seen=time) if self.id in boxes else self
         if result.box is None or (main := result.objects[0]).id == self.id:
             return subject._replace(rival=(0, 0.0))

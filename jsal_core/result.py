@@ -1,6 +1,6 @@
 """What the Locator found in one frame."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 from types import MappingProxyType
@@ -8,10 +8,10 @@ from types import MappingProxyType
 import cv2
 import numpy as np
 
-from .box import Box
+from .box import Box, iou
 from .detection.detection import Shape
 from .errors import JsalError
-from .imaging.arrays import Bytes, Mask, Size, read_only
+from .imaging.arrays import Bytes, Floats, Mask, Size, read_only
 from .imaging.resizing import limited
 from .methods.interface import SaliencyMap
 from .methods.stages import Stages
@@ -48,7 +48,8 @@ class Result:
     _shapes: tuple[Shape | None, ...] = field(repr=False)  # each object's, unless it is hidden
     _stages: Stages = field(repr=False)
     roi: Box | None = None  # the part of the frame that was analysed, if not all of it
-    followed: int | None = None
+    followed: int | None = None  # its id, or 0 if a selected thing has not been seen yet
+    _followed_level: int | None = field(default=None, repr=False)  # if it is not the map's
 
     @property
     def stages(self) -> Mapping[str, Bytes]:
@@ -60,9 +61,14 @@ class Result:
         return {part.name: getattr(self, part.name) for part in fields(self)}
 
     @property
+    def reported(self) -> tuple[SalientObject, ...]:
+        """What views and outputs are of: all the objects, or only the followed one."""
+        return tuple(found for found in self.objects if self.followed in (None, found.id))
+
+    @property
     def box(self) -> Box | None:
-        """The main object's box, or None if there is no object."""
-        return self.objects[0].box if self.objects else None
+        """The main object's box, or None if there is none, or the followed one is not seen."""
+        return self.objects[0].box if self.reported else None
 
     @property
     def threshold(self) -> float:
@@ -82,13 +88,13 @@ class Result:
     def saliency_at(self, size: Size) -> Bytes:
         """The map at any (width, height), without the cost of the full-size one."""
         if self._map is None:
-            return self.objects_at(size)
+            return self._in_frame(partial(self._objects, len(self.objects)), size)
         found = self._map()
         return self._in_frame(lambda part: found.resize(found.levels, part), size)
 
     def mask_at(self, size: Size) -> Mask:
         """The main object's mask at any (width, height); empty while the object is hidden."""
-        return self._in_frame(partial(self._mask, 0), size)
+        return self._in_frame(partial(self._mask, 0 if self.reported else None), size)
 
     def mask_of(self, object_id: int, size: Size | None = None) -> Mask:
         """bool (height, width), read-only: any of `objects`. Empty while that object is hidden."""
@@ -98,33 +104,60 @@ class Result:
         raise JsalError(f"no object in this frame has the id {object_id!r}")
 
     def objects_at(self, size: Size) -> Bytes:
-        """The objects' soft masks together, at any (width, height)."""
-        return self._in_frame(self._objects, size)
+        """The reported objects' soft masks together, at any (width, height)."""
+        return self._in_frame(partial(self._objects, len(self.reported)), size)
+
+    def outlines(
+        self, size: Size, of_all: bool
+    ) -> Iterator[tuple[SalientObject, Sequence[Floats]]]:
+        """The reported objects, or all, with their contours in a picture of this size."""
+        part = Box.from_fractions((self.roi or Box(0, 0, *self.size)).fractions(self.size), size)
+        for rank, found in enumerate(self.objects if of_all else self.reported):
+            if self._shapes[rank]:
+                box, levels = self._levels(rank, part[2:])
+                mask, corner = (levels > self._level).view(np.uint8), box.moved(*part[:2])[:2]
+                kinds = cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
+                yield found, cv2.findContours(mask, *kinds, offset=corner)[0]
 
     def small_map(self) -> Bytes:
         """Of the analysed part."""
         if self._map is None:
-            return self._objects(limited(self.roi[2:] if self.roi else self.size, _SMALL_SIDE))
+            return self._objects(
+                len(self.objects), limited(self.roi[2:] if self.roi else self.size, _SMALL_SIDE)
+            )
         return self._map().levels
 
-    def _objects(self, size: Size) -> Bytes:
+    def _levels(self, rank: int, size: Size) -> tuple[Box, Bytes]:
+        """An object's soft mask, whose outline is at this frame's threshold."""
+        shape, own = self._shapes[rank], self._followed_level
+        assert shape is not None
+        box, levels = shape.at(size)
+        if own in (None, self._level) or self.objects[rank].id != self.followed:
+            return box, levels
+        table = np.interp(
+            range(256), (0, own, own + 1, 255), (0, self._level, self._level + 1, 255)
+        )
+        return box, cv2.LUT(levels, table.clip(0, 255).astype(np.uint8))
+
+    def _objects(self, count: int, size: Size) -> Bytes:
         levels = np.zeros(size[::-1], np.uint8)
-        for shape in filter(None, self._shapes):
-            box, own = shape.at(size)
-            part = levels[box.rows_and_columns]
-            # Soft masks add up where two objects meet. Regions of one map overlap instead.
-            (cv2.max if shape.picture is None else cv2.add)(part, own, part)
+        for rank, shape in enumerate(self._shapes[:count]):
+            if shape:
+                box, own = self._levels(rank, size)
+                part = levels[box.rows_and_columns]
+                # Soft masks add up where two objects meet. Regions of one map overlap instead.
+                (cv2.max if shape.picture is None else cv2.add)(part, own, part)
         return levels
 
-    def _mask(self, rank: int, size: Size) -> Mask:
+    def _mask(self, rank: int | None, size: Size) -> Mask:
         """A pixel that two objects claim is the earlier one's."""
         mask = np.zeros(size[::-1], bool)
-        if self._shapes and (shape := self._shapes[rank]):
-            box, own = shape.at(size)
+        if rank is not None and (shape := self._shapes[rank]):
+            box, own = self._levels(rank, size)
             np.greater(own, self._level, out=mask[box.rows_and_columns])
-            for other in filter(None, self._shapes[:rank]):
-                if Box.from_fractions(other.window, size).iou(box):
-                    theirs, levels = other.at(size)
+            for earlier, other in enumerate(self._shapes[:rank]):
+                if other and iou(other.window, shape.window):
+                    theirs, levels = self._levels(earlier, size)
                     mask[theirs.rows_and_columns] &= levels <= self._level
         return mask
 

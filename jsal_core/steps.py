@@ -1,20 +1,21 @@
-"""A frame's analysis in three steps. Only the middle one must wait for the frame before."""
+"""A frame's analysis in three steps: prepare, which needs no other frame, estimate and track."""
 
 from collections import deque
-from functools import partial
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from .box import Box
+from .detection.detection import HALF
 from .detection.detector import Detector
 from .errors import SettingError
 from .imaging.arrays import Picture, Size, size_of
 from .methods import METHODS_BY_NAME
 from .methods.stages import Stages, record
+from .objects import Objects
 from .result import Result, result_of
-from .runtime.lazy import Lazy
 from .settings import PARAMETERS, Settings
 from .tracking.cuts import FrameSignature
 from .tracking.track import Step
@@ -33,6 +34,7 @@ class Prepared(NamedTuple):
     roi: Box | None
     settings: Settings
     signature: FrameSignature
+    picture: Picture  # the part that is analysed
     features: object  # the method's
 
 
@@ -44,7 +46,6 @@ class History(NamedTuple):
     settings: Settings
     signature: FrameSignature
     detector: Detector
-    tracks: Lazy[Tracks]
     method_state: object
     before_cut: "History | None"  # the end of the last shot, while that may still return
 
@@ -53,7 +54,13 @@ class Estimate(NamedTuple):
     """A frame that the next one can go on from, before its map and its tracks are computed."""
 
     history: History
+    picture: Picture
+    step: Step
+    shot_time: float | None  # of the frame that it goes on from, if it is not the first of a shot
     starts_shot: bool
+    starts_video: bool
+    is_static: bool  # the picture is as it was
+    is_retuned: bool  # its objects are found with other settings than that frame's
     stages: Stages | None
 
 
@@ -70,7 +77,7 @@ def prepare(picture: Picture, time: float, settings: Settings, region: Box | Non
         part = picture[roi.y : roi.y + roi.height, roi.x : roi.x + roi.width]
         picture = np.ascontiguousarray(part)
     features = METHODS_BY_NAME[settings.method].prepare(picture, settings)
-    return Prepared(time, size, roi, settings, FrameSignature.of(picture), features)
+    return Prepared(time, size, roi, settings, FrameSignature.of(picture), picture, features)
 
 
 def estimate(frame: Prepared, past: History | None, keep_stages: bool) -> Estimate:
@@ -82,27 +89,51 @@ def estimate(frame: Prepared, past: History | None, keep_stages: bool) -> Estima
     advance = METHODS_BY_NAME[settings.method].advance
     found, state = advance(frame.features, settings, shot and shot.method_state, elapsed, stages)
     detector = Detector.of(found, settings, shot and shot.detector)
-    tracks, area = Lazy(partial(_tracks, frame, detector, shot, past)), (frame.size, frame.roi)
-    history = History(time, area, settings, signature, detector, tracks, state, before_cut)
-    return Estimate(history, shot is None or shot is not past, stages)
-
-
-def finish(estimated: Estimate, followed: int | None) -> Result:
-    """Call it on the frames in their order."""
-    history, stages = estimated.history, estimated.stages
-    tracks, level = history.tracks(), history.detector.detections().level
-    saliency = None if tracks.moving_only else history.detector.found.map
-    size, roi = history.area
-    result = result_of(
-        tracks.reported(followed),
-        saliency,
-        level,
-        size,
-        estimated.starts_shot,
-        roi,
-        stages,
-        followed,
+    history = History(
+        time, (frame.size, frame.roi), settings, signature, detector, state, before_cut
     )
+    pan = np.subtract(found.pan, shot.detector.found.pan).tolist() if shot else (0.0, 0.0)
+    is_retuned = shot is not None and _finds_differently(shot.settings, settings)
+    size = (frame.roi.width, frame.roi.height) if frame.roi else frame.size
+    return Estimate(
+        history,
+        frame.picture,
+        Step(elapsed, size, settings.smoothing, (0.0, 0.0) if is_retuned else (pan[0], pan[1])),
+        shot and shot.time,
+        shot is None or shot is not past,
+        past is None,
+        shot is not None and found is shot.detector.found,
+        is_retuned,
+        stages,
+    )
+
+
+def track(estimated: Estimate, past: Objects | None) -> Objects:
+    """The frame's tracks, and the followed thing as it is predicted. Frames must be in order."""
+    history, step = estimated.history, estimated.step
+    follower = past and past.follower and past.follower.predicted(step, estimated.shot_time is None)
+    past = None if estimated.starts_video else past
+    known = {one.time: one for one in (past, past and past.before_cut) if one}
+    shot = None if estimated.shot_time is None else known[estimated.shot_time]
+    tracks = Tracks(
+        shot.tracks.tracks if shot else (),
+        past.tracks.next_id if past else 1,
+        history.settings.reports_only_movers,
+    )
+    advance = tracks.restarted if estimated.is_retuned else tracks.advanced
+    before_cut = history.before_cut and known[history.before_cut.time]._replace(before_cut=None)
+    tracks = advance(history.detector.detections().objects, step)
+    return Objects(history.time, tracks, follower, before_cut)
+
+
+def result_from(estimated: Estimate, objects: Objects, followed: int | None) -> Result:
+    history, stages = estimated.history, estimated.stages
+    (size, roi), level = history.area, history.detector.detections().level
+    saliency = None if objects.tracks.moving_only else history.detector.found.map
+    tracks, followed = objects.listed(followed)
+    result = result_of(tracks, saliency, level, size, estimated.starts_shot, roi, stages, followed)
+    if objects.follower:
+        result = replace(result, _followed_level=HALF)
     if stages is not None:
         record(stages, "Final map", result.small_map())
     return result
@@ -136,23 +167,6 @@ class Backlog:
                 work()
                 return True
         return False
-
-
-def _tracks(
-    frame: Prepared, detector: Detector, shot: History | None, past: History | None
-) -> Tracks:
-    """The frame's tracks, which go on from those of `shot`. New ids go on from those of `past`."""
-    detections, settings = detector.detections().objects, frame.settings
-    size = (frame.roi.width, frame.roi.height) if frame.roi else frame.size
-    next_id = past.tracks().next_id if past else 1
-    tracks = Tracks(shot.tracks().tracks if shot else (), next_id, settings.reports_only_movers)
-    if shot is None:
-        return tracks.advanced(detections, Step(0.0, size))
-    step = Step(frame.time - shot.time, size, settings.smoothing)
-    if _finds_differently(shot.settings, settings):
-        return tracks.restarted(detections, step)
-    now, before = detector.found.pan, shot.detector.found.pan
-    return tracks.advanced(detections, step._replace(pan=(now[0] - before[0], now[1] - before[1])))
 
 
 def _finds_differently(before: Settings, now: Settings) -> bool:

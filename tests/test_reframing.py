@@ -10,8 +10,6 @@ from hypothesis import strategies as st
 
 from jsal_core import Box, JsalError, Locator, Settings, read_frames
 from jsal_core.evaluation.predictions import result_of_map
-from jsal_core.export.job import BoxOnFrame, Job
-from jsal_core.export.runner import export
 from jsal_core.reframing import LookAhead, Reframer, crop_size
 from samples import SIZE, beep_time, difference, jsal, rows, scene, write_pictures, write_video
 
@@ -105,11 +103,12 @@ def test_following_by_id_and_by_box(pair):
     other = [row for row in rows(free) if row["frame"] == "20"][1]
     followed = jsal("run", pair, "--method=pixel", "--follow", other["id"]).stdout
     assert {row["id"] for row in main_rows(followed)[5:]} == {other["id"]}
-    assert sorted(followed.splitlines()) == sorted(free.splitlines())
+    assert [r for r in rows(followed) if r["id"]] == [
+        r for r in rows(free) if r["id"] == other["id"]
+    ]
     box = Box(*(int(other[key]) for key in ("x", "y", "width", "height")))
-    settings = Settings(method="pixel")
-    export(Job(sources=[pair], settings=settings, boxes=Path("b.csv"), follow=BoxOnFrame(20, box)))
-    assert Path("b.csv").read_text() == followed
+    boxed = rows(jsal("run", pair, "--method=pixel", "--follow=20:{},{},{},{}".format(*box)).stdout)
+    assert len(boxed) == 30 and all(abs(int(row["x"]) - box.x) < 5 for row in boxed)
     assert "no object ever had the id 99" in jsal("run", pair, "--follow", 99).stderr
 
 

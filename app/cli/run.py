@@ -10,8 +10,9 @@ from typing import Any
 import click
 
 from jsal_core.errors import SettingError
-from jsal_core.export.job import OUTPUTS, BoxOnFrame, Job
+from jsal_core.export.job import OUTPUTS, Job
 from jsal_core.rendering.style import VIEWS, Background, Style
+from jsal_core.selection import Selection, Selections, merged
 
 from ..command_line import flag
 from .options import (
@@ -38,11 +39,16 @@ _MAY_PIPE = ("boxes", "events", "overlay", "crop")
 _LONGEST_SIDE = 16384
 
 
-def parse_follow(text: str) -> int | BoxOnFrame:
-    number, colon, box = text.strip().partition(":")
-    if not re.fullmatch(r"\d{1,12}", number) or not (colon or int(number)):
-        raise SettingError(f"give an id from 1, or FRAME:X,Y,W,H, not {text!r}")
-    return BoxOnFrame(int(number), parse_box(box)) if colon else int(number)
+def parse_follow(text: str) -> int | Selection:
+    words = text.replace(" ", "").lower()
+    if re.fullmatch(r"0*[1-9]\d{0,11}", words):
+        return int(words)
+    if click_ := re.fullmatch(r"(\d{1,12}):(not:)?(-?\d{1,6}),(-?\d{1,6})", words):
+        return Selection(int(click_[1]), ((int(click_[3]), int(click_[4]), not click_[2]),))
+    if box := re.fullmatch(r"(\d{1,12}):(\d+(?:,\d+){3})", words):
+        return Selection(int(box[1]), box=parse_box(box[2]))
+    forms = "FRAME:X,Y, FRAME:not:X,Y, FRAME:X,Y,W,H or an id from 1"
+    raise SettingError(f"give {forms}, in whole numbers, not {text!r}")
 
 
 def parse_size(text: str) -> tuple[int, int]:
@@ -91,8 +97,10 @@ def output_options(command: Command) -> Command:
 @live_option
 @click.option(
     "--follow",
-    type=Parsed("ID", parse_follow),
-    help="Make this object the main one. FRAME:X,Y,W,H names it by its box on that frame.",
+    type=Parsed("FRAME:X,Y", parse_follow),
+    multiple=True,
+    help="Report only the thing at this pixel of this frame. Repeat it to add parts; FRAME:not:X,Y"
+    " removes one. FRAME:X,Y,W,H gives its box, and a number alone an object's id.",
 )
 @click.option("--overwrite", is_flag=True, help="Replace existing outputs.")
 @settings_options
@@ -137,16 +145,27 @@ def _job(options: dict[str, Any]) -> Job:
     paths = {name: options[name] for name in OUTPUTS}
     if not any(paths.values()):
         paths["boxes"] = _PIPE
-    plain = "sources", "reframe", "size", "roi", "start", "fps", "resolution", "follow", "overwrite"
+    plain = "sources", "reframe", "size", "roi", "start", "fps", "resolution", "overwrite"
     return Job(
         settings=chosen_settings(options),
         style=Style(options["view"], options["opacity"], not options["hide_boxes"]),
         aspect=Fraction(*size) if size and not was_typed("aspect") else options["aspect"],
         end=end,
         live=options["live"],
+        follow=_followed(options["follow"]),
         **paths,
         **{name: options[name] for name in plain},
     )
+
+
+def _followed(given: tuple[int | Selection, ...]) -> int | Selections | None:
+    prompts = tuple(one for one in given if isinstance(one, Selection))
+    if len(given) > max(len(prompts), 1):
+        raise click.UsageError("--follow takes one id, or else clicks and boxes on one thing")
+    try:
+        return merged(prompts) or next((one for one in given if isinstance(one, int)), None)
+    except SettingError as error:
+        raise click.UsageError(f"--follow: {error}") from None
 
 
 def _check_effects(job: Job) -> None:

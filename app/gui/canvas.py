@@ -10,18 +10,21 @@ from jsal_core.box import Box
 
 from ..playback.rendered_frame import RenderedFrame
 from ..playback.request import Request
-from .captions import paint_caption, pane_labels
+from .captions import following_line, paint_caption, pane_labels
 from .session import Session
 from .widgets import as_image
 
 _BACKGROUND = QColor(14, 15, 18)
 _TRUTH = QColor(255, 255, 255)
+_ON, _OFF = QColor(0, 140, 90), QColor(200, 50, 30)
+_REMOVING = Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.ControlModifier
+_Button = Qt.MouseButton
 _MOST_ZOOM = 16.0
 _Align = Qt.AlignmentFlag
 
 
 class Canvas(QWidget):
-    """A click chooses an object, the wheel zooms, and a drag pans or draws a box."""
+    """A click selects a thing, the wheel zooms, and a drag pans or draws a box."""
 
     double_clicked = Signal()
 
@@ -33,12 +36,13 @@ class Canvas(QWidget):
         self._drawing: tuple[str, Callable[[Box], None]] | None = None
         self._press: QPointF | None = None
         self._drag: QPointF | None = None
-        self._grabbed_centre = Request.centre
+        self._grabbed_centre, self._prompts_before = Request.centre, Request.prompts
         self.setAccessibleName("Picture")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(240, 135)
         self.setMouseTracking(True)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         session.frame_ready.connect(self._show_frame)
         session.source_changed.connect(self.update)
 
@@ -102,8 +106,12 @@ class Canvas(QWidget):
                 paint_caption(painter, self._drawing[0], whole, top | _Align.AlignHCenter)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and self._session.rendered:
-            self._press, self._grabbed_centre = event.position(), _centre(self._session.rendered)
+        session = self._session
+        if event.button() in (_Button.LeftButton, _Button.RightButton) and session.rendered:
+            self._press, self._grabbed_centre = event.position(), _centre(session.rendered)
+            self._prompts_before = session.request.prompts
+            if event.modifiers() & Qt.KeyboardModifier.ShiftModifier and not self._drawing:
+                self.start_drawing("", lambda box: session.point(box=box))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         rendered, here = self._session.rendered, event.position()
@@ -136,8 +144,10 @@ class Canvas(QWidget):
         self.unsetCursor()
         self.update()
         if drag is None and not drawing:
-            x, y = self._fractions(rendered, press)
-            self._session.choose(x * rendered.result.size[0], y * rendered.result.size[1])
+            if self.picture_rect(rendered).contains(press):
+                (x, y), (width, height) = self._fractions(rendered, press), rendered.result.size
+                is_off = event.button() == _Button.RightButton or event.modifiers() & _REMOVING
+                self._session.point(((int(x * width), int(y * height), not is_off),))
         elif drag is not None and drawing:
             corners = (
                 self._fractions(rendered, press),
@@ -147,7 +157,9 @@ class Canvas(QWidget):
             drawing[1](Box.from_fractions((left, top, right, bottom), rendered.result.size))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.double_clicked.emit()
+        if event.button() == _Button.LeftButton:
+            self._session.change(prompts=self._prompts_before)  # its first click meant no thing
+            self.double_clicked.emit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom_by(1.25 ** (event.angleDelta().y() / 120), event.position())
@@ -181,12 +193,7 @@ class Canvas(QWidget):
         if self._drawing and self._press is not None and self._drag is not None:
             painter.drawRect(QRectF(self._press, self._drag))
         elif isinstance(annotation, Box):
-            scale = target.width() / rendered.pixels.shape[1]
-            edges = rendered.viewport.box_edges(annotation, rendered.request.style.mirror)
-            first, second = (
-                target.topLeft() + QPointF(*xy) * scale for xy in (edges[:2], edges[2:])
-            )
-            painter.drawRect(QRectF(first, second))
+            painter.drawRect(_shown(rendered, target, annotation))
         labels, side = self.labels(rendered), QRectF(target)
         across, down = (1, len(labels)) if rendered.is_stacked else (len(labels), 1)
         side.setSize(QSizeF(target.width() / across, target.height() / down))
@@ -196,12 +203,30 @@ class Canvas(QWidget):
                 painter.setPen(QPen(_BACKGROUND, 3))
                 painter.drawLine(side.topLeft(), side.topRight() if down > 1 else side.bottomLeft())
             paint_caption(painter, label, side, _Align.AlignTop | _Align.AlignLeft)
-        followed = rendered.analysed.followed
-        if any(found.id == followed for found in rendered.result.objects):
-            text = f"Following #{followed}"
-        else:
-            text = "The followed object is not in view" if self._session.followed else ""
-        paint_caption(painter, text, target, _Align.AlignBottom | _Align.AlignLeft)
+        self._paint_clicks(painter, rendered, target)
+        paint_caption(
+            painter, following_line(rendered), target, _Align.AlignBottom | _Align.AlignLeft
+        )
+
+    def _paint_clicks(self, painter: QPainter, rendered: RenderedFrame, target: QRectF) -> None:
+        """This frame's: a plus on the thing, and a minus off it."""
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QPen(_TRUTH, 2))
+        own = (one for one in rendered.request.selections if one.frame == rendered.frame.index)
+        for x, y, is_on in (click for one in own for click in one.clicks):
+            middle = _shown(rendered, target, Box(x, y, 1, 1)).center()
+            painter.setBrush(_ON if is_on else _OFF)
+            painter.drawEllipse(middle, 8, 8)
+            for arm in (QPointF(3.5, 0), QPointF(0, 3.5))[: 1 + is_on]:
+                painter.drawLine(middle - arm, middle + arm)
+
+
+def _shown(rendered: RenderedFrame, target: QRectF, box: Box) -> QRectF:
+    """Where a box of the frame is in the widget."""
+    scale = target.width() / rendered.pixels.shape[1]
+    edges = rendered.viewport.box_edges(box, rendered.request.style.mirror)
+    first, second = (target.topLeft() + QPointF(*xy) * scale for xy in (edges[:2], edges[2:]))
+    return QRectF(first, second).normalized()
 
 
 def _centre(rendered: RenderedFrame) -> tuple[float, float]:

@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QFont, QPainter
 
 from jsal_core.settings import BASELINE_TITLES, METHOD_TITLES, PARAMETERS, Settings, as_written
 
+from ..playback.rendered_frame import RenderedFrame
 from ..playback.request import Request
 
 
@@ -29,6 +30,16 @@ def pane_labels(request: Request, milliseconds: Mapping[str, float]) -> list[str
         return [first, f"B   {BASELINE_TITLES[pinned]}, {milliseconds['b_side']:.1f} ms"]
     hint = "\nThe same as A. Move a slider, or choose a method." if live == pinned else ""
     return [first, label("B", "b_side", pinned, live) + hint]
+
+
+def following_line(rendered: RenderedFrame) -> str:
+    if not rendered.request.prompts:
+        return ""
+    if rendered.analysed.is_waiting:
+        return "Following it to this frame…"
+    result = rendered.result
+    state = f"Following #{result.followed}" if result.box else "The followed thing is not in view"
+    return f"{state}\nClick adds, right click removes, Ctrl+Z undoes, Esc stops"
 
 
 def _parameters_of(method: str, settings: Settings) -> str:

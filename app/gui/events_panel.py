@@ -73,7 +73,7 @@ class EventsPanel(Panel):
     def _keep_current(self) -> None:
         source, request = self.session.source, self.session.request
         is_wanted = self.is_active and source is not None and source.is_timed
-        inputs = (source, request.settings, request.roi) if is_wanted else None
+        inputs = (source, request.settings, request.roi, request.prompts) if is_wanted else None
         ended, finder = list[Event](), EventFinder()
 
         def scan(report: Report) -> list[Exception]:
@@ -82,7 +82,12 @@ class EventsPanel(Panel):
             assert source is not None
             problems: list[Exception] = []
             if source.can_seek:
-                job = Job(sources=[source], settings=request.settings, roi=request.roi)
+                job = Job(
+                    sources=[source],
+                    settings=request.settings,
+                    roi=request.roi,
+                    follow=request.selections or None,
+                )
                 with closing(analyse_video(job, source, problems.append)) as frames:
                     for frame, result, _ in frames:
                         ended.extend(_ended_by(frame, result, finder))
@@ -142,5 +147,5 @@ def _ended_by(frame: Frame, result: Result, finder: EventFinder) -> list[Event]:
     if finder.current and frame.time < finder.current.start:
         event = finder.finish()
     else:
-        event = finder.see(frame.index, frame.time, frame.duration, (o.id for o in result.objects))
+        event = finder.see(frame.index, frame.time, frame.duration, (o.id for o in result.reported))
     return [event] if event else []

@@ -10,7 +10,10 @@ from .actions import Actions, key_names
 from .widgets import button, column, row
 
 _MOUSE = {
-    "Follow an object": "Click it",
+    "Follow a thing, or add a part": "Click",
+    "Remove a part": "Right click",
+    "Follow what is in a box": "Shift+Drag",
+    "Stop, or leave full screen": "Esc",
     "Zoom": "Wheel",
     "Pan": "Drag",
     "Full screen": "Double click",
@@ -18,7 +21,7 @@ _MOUSE = {
 _COLUMNS = (("Playback", "Mouse"), ("View",), ("File", "Export", "Tuning", "Window", "Help"))
 _ABOUT = """<h3>JSAL {}</h3>
 <p>Finds and follows the salient object in a camera, a video or pictures, on a CPU.</p>
-<p>JSAL-pixel and JSAL-patch are the methods of M. M. I. Lie's thesis (UTFPR, 2018). Fusion adds two
+<p>JSAL-pixel and JSAL-patch are the methods of M. M. I. Lie's thesis (UTFPR, 2018). Fusion adds
 small trained networks to the same upsampling.</p>
 <p>MIT licence. Built on Qt, OpenCV, FFmpeg, NumPy and numba, with icons from Remix Icon.</p>"""
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow
 
 from jsal_core.presets import BUILT_IN
@@ -115,7 +116,17 @@ class Menus:
             is_on = _is(lambda: session.request.aspect, aspect)
             self._actions.add(reframe, text, partial(session.change, aspect=aspect), ticked=is_on)
         add("Follow the &next object", session.follow_next, "N")
-        add("Stop fo&llowing", lambda: session.follow(None), "Shift+N")
+        add_while_following = partial(add, enabled=lambda: session.request.prompts)
+        add_while_following("&Undo the last click", session.undo_click, "Ctrl+Z")
+        add_while_following("Stop fo&llowing", lambda: session.change(prompts=()), "Shift+N")
+
+        def escape() -> None:
+            if session.request.prompts:
+                session.change(prompts=())
+            else:
+                full_screen.leave()
+
+        QShortcut(QKeySequence("Esc"), self._window).activated.connect(escape)
         menu.addSeparator()
         add("Zoom &in", lambda: canvas.zoom_by(1.5), ("+", "="))
         add("Zoom &out", lambda: canvas.zoom_by(1 / 1.5), "-")
@@ -124,7 +135,6 @@ class Menus:
         add(
             "Leave full screen",
             full_screen.leave,
-            "Esc",
             icon_name="fullscreen-exit-line",
             enabled=self._window.isFullScreen,
         )

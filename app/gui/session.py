@@ -12,17 +12,17 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from jsal_core.box import Box
 from jsal_core.errors import OutputError
-from jsal_core.export.job import BoxOnFrame, Job
+from jsal_core.export.job import Job
 from jsal_core.media.address import name_of
 from jsal_core.media.camera import Camera
 from jsal_core.media.folder import Stills
 from jsal_core.media.frame import Source
 from jsal_core.media.sources import is_stream
 from jsal_core.runtime.files import is_same_file
+from jsal_core.selection import Point, Selection
 from jsal_core.settings import Settings
 
 from ..playback.file_player import FilePlayer
-from ..playback.following import Sighting
 from ..playback.live_player import LivePlayer
 from ..playback.memory import release_freed_memory
 from ..playback.pipeline import Pipeline
@@ -107,11 +107,6 @@ class Session(QObject):
         return self._pipeline.dropped if self._pipeline else Counter()
 
     @property
-    def followed(self) -> Sighting | None:
-        """The followed object as it was when it was chosen."""
-        return self._pipeline.following.chosen if self._pipeline else None
-
-    @property
     def busy_for(self) -> float:
         """Seconds spent on the present frame so far."""
         return self._pipeline.busy_for if self._pipeline else 0.0
@@ -142,7 +137,7 @@ class Session(QObject):
         self.statistics = Statistics()
         self.problem.emit("")
         self.notice.emit("")
-        self.change(truth=None, roi=roi, zoom=1.0, centre=Request.centre)
+        self.change(truth=None, roi=roi, prompts=(), zoom=1.0, centre=Request.centre)
         source.ask_permission()
         self._pipeline = Pipeline(source, self.request, self._updated.emit)
         player = LivePlayer if source.is_live else FilePlayer
@@ -201,7 +196,7 @@ class Session(QObject):
 
     def job(self, **outputs: Any) -> Job:
         """The job that writes what is shown to these outputs. The mirror and zoom are left out."""
-        request, (first, last), (start, end) = self.request, self.span, self.span_times
+        request, (start, end) = self.request, self.span_times
         source = self.source if self.source and is_stream(self.address) else self.address
         if isinstance(source, str | Path) and isinstance(self.source, Stills):
             # The pictures that are shown, and not the folder's videos. It reports its own bad ones.
@@ -215,10 +210,7 @@ class Session(QObject):
         )
         if request.aspect:
             job = replace(job, aspect=request.aspect, reframe=bool(job.overlay))
-        frames = range(first, self.frame_count if last is None else last + 1)
-        if self._pipeline and frames and (seen := self._pipeline.following.sighting_within(frames)):
-            job = replace(job, follow=BoxOnFrame(seen.frame, seen.box))
-        return job
+        return replace(job, follow=request.selections or None)
 
     def show_events(self, events: Sequence[tuple[int, int]]) -> None:
         if events != self.events:
@@ -272,22 +264,34 @@ class Session(QObject):
             now = self.source.times()[min(self._player.position, self.frame_count - 1)]
             self.seek(self.source.index_at(now + seconds))
 
-    def choose(self, x: float, y: float) -> None:
-        """Follow the smallest object at this pixel, or none if there is no object there."""
-        if self._player and self.rendered:
-            hits = [found for found in self.rendered.result.objects if found.box.contains(x, y)]
-            chosen = min(hits, key=lambda found: found.box.width * found.box.height, default=None)
-            self.follow(chosen.id if chosen else None)
+    def point(self, clicks: tuple[Point, ...] = (), box: Box | None = None) -> None:
+        """Select a thing on the frame that is shown, or correct the one that is followed."""
+        if self.rendered is None:
+            return
+        result = self.rendered.result
+        area = result.roi or Box(0, 0, *result.size)
+        prompt = Selection(
+            self.rendered.frame.index,
+            tuple(click for click in clicks if area.contains(*click[:2])),
+            box if box and box.iou(area) else None,
+        )
+        if prompt.can_start or (prompt.clicks and self.request.prompts):
+            self.change(prompts=(*self.request.prompts, prompt))
+            if self.is_playing and self.has_timeline:  # the analysis is a frame or two further on
+                self.seek(prompt.frame)
+        elif prompt.clicks:
+            self.notice.emit("First click on the thing to follow")
+
+    def undo_click(self) -> None:
+        self.change(prompts=self.request.prompts[:-1])
 
     def follow_next(self) -> None:
         """Follow the object with the next id, and after the last the first."""
-        if self.rendered and (ids := [found.id for found in self.rendered.result.objects]):
-            self.follow(min((other for other in ids if other > ids[0]), default=min(ids)))
-
-    def follow(self, object_id: int | None) -> None:
-        if self._pipeline and (rendered := self.rendered):
-            found = next((o for o in rendered.result.objects if o.id == object_id), None)
-            self._pipeline.follow(Sighting.of(rendered.frame, found) if found else None)
+        result = self.rendered.result if self.rendered else None
+        if result and (seen := [found for found in result.objects if found.is_seen]):
+            chosen = min(seen, key=lambda found: (found.id <= seen[0].id, found.id))
+            self.change(prompts=())
+            self.point(box=chosen.box)
 
     def _collect(self) -> None:
         pipeline = self._pipeline

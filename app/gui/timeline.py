@@ -1,4 +1,4 @@
-"""The timeline: one step a frame, with the in and out points, and the events."""
+"""The timeline: one step a frame, with the in and out points, events and clicks."""
 
 from PySide6.QtCore import QRectF, QSignalBlocker, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
@@ -7,7 +7,7 @@ from ..playback.player import Span
 from .session import Session
 from .widgets import Slider, named
 
-_EVENT = QColor("#e8912d")
+_EVENT, _CLICK = QColor("#e8912d"), QColor("#00a86b")
 
 
 class Timeline(Slider):
@@ -20,6 +20,7 @@ class Timeline(Slider):
         session.source_changed.connect(self._refresh_range)
         session.frame_ready.connect(self._refresh_position)
         session.events_changed.connect(self.update)
+        session.request_changed.connect(self.update)
         self._refresh_range()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -36,6 +37,8 @@ class Timeline(Slider):
             for start, end in self._session.events if self.isEnabled() else ():
                 width = max(self.x_of(end) - self.x_of(start), 2)
                 painter.fillRect(QRectF(self.x_of(start), self.height() - 6, width, 4), _EVENT)
+            for selection in self._session.request.selections if self.isEnabled() else ():
+                painter.fillRect(QRectF(self.x_of(selection.frame) - 1.5, 0, 3, 8), _CLICK)
         super().paintEvent(event)
 
     def _refresh_range(self) -> None:

@@ -2,6 +2,7 @@
 
 from copy import copy, deepcopy
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
 from typing import NamedTuple
 
@@ -9,11 +10,12 @@ from jsal_core.box import Box
 from jsal_core.evaluation.predictions import result_of_baseline
 from jsal_core.locator import Locator
 from jsal_core.media.frame import Frame
+from jsal_core.propagation import Prompter
 from jsal_core.reframing import Reframer
 from jsal_core.result import Result
 from jsal_core.settings import Settings
 
-from .following import Following, Sighting
+from .propagator import Propagator
 from .request import Request
 
 
@@ -22,7 +24,7 @@ class AnalysedFrame(NamedTuple):
     result: Result
     panes: tuple[Result, ...]  # what to show: the result or its preview, and then any B side
     crop: Box | None
-    followed: int | None
+    is_waiting: bool  # for the followed thing to be traced to this frame
     seconds: dict[str, float]  # by stage
 
 
@@ -36,9 +38,8 @@ class _Run(NamedTuple):
 class Analysis:
     """The history of frames with no seek between them. Use it from one thread at a time."""
 
-    def __init__(self, following: Following) -> None:
-        self._following = following
-        self._chosen: Sighting | None = None  # the choice that the Locator's followed id is for
+    def __init__(self, propagator: Propagator | None = None) -> None:
+        self._propagator, self._prompter = propagator, Prompter()
         # "a" and "b" are the two sides; a method's name is for its thumbnail and its preview.
         self._runs = {"a": _Run(Locator())}
         self._reframer: Reframer | None = None
@@ -52,7 +53,7 @@ class Analysis:
             for side, run in self._runs.items()
             if side in ("a", "b")
         }
-        other._reframer = deepcopy(self._reframer)
+        other._reframer, other._prompter = deepcopy(self._reframer), copy(self._prompter)
         return other
 
     def was_for(self, request: Request) -> bool:
@@ -67,14 +68,18 @@ class Analysis:
         between = perf_counter()
         locator = self._runs["a"].locator
         locator.keep_stages = request.stages
-        result = self._with_followed(frame, self._step("a", frame, request.settings, request.roi))
+        if not request.prompts:
+            locator.follow(None)
+            self._prompter = Prompter()
+        result = self._step("a", frame, request.settings, request.roi)
+        result = self._prompted(frame, result, request) if request.prompts else result
         seconds = {"analyse": perf_counter() - between} | (
             {"b_side": between - began} if b_side else {}
         )
         shown = self.by_method(request.preview, frame, request) if request.preview else result
         panes = (shown, b_side) if b_side else (shown,)
         crop = self._crop(frame, result, request)
-        return AnalysedFrame(frame, result, panes, crop, locator.followed, seconds)
+        return AnalysedFrame(frame, result, panes, crop, self._prompter.is_waiting, seconds)
 
     def by_method(self, method: str, frame: Frame, request: Request) -> Result:
         """The frame's result with another method than the main one."""
@@ -87,18 +92,10 @@ class Analysis:
             return locator.redo()
         return locator.update(frame.image, frame.time, copy=False)
 
-    def _with_followed(self, frame: Frame, result: Result) -> Result:
-        """`result`, or the frame redone if the object to follow turns out to have another id."""
-        locator, chosen = self._runs["a"].locator, self._following.chosen
-        is_same_choice, self._chosen = chosen is self._chosen, chosen
-        if is_same_choice and result.objects and result.objects[0].id == locator.followed:
-            self._following.see(Sighting.of(frame, result.objects[0]))
-            return result
-        number = self._following.find_in(frame, result)
-        if number == locator.followed:
-            return result
-        locator.follow(number)
-        return locator.redo()
+    def _prompted(self, frame: Frame, result: Result, request: Request) -> Result:
+        locator, propagator = self._runs["a"].locator, self._propagator
+        sighting_at = partial(propagator.sighting_at, request) if propagator else None
+        return self._prompter.prompted(locator, frame, result, request.selections, sighting_at)
 
     def _b_side(self, frame: Frame, request: Request) -> Result | None:
         settings = request.b_side
@@ -109,7 +106,8 @@ class Analysis:
             return result_of_baseline(settings, frame.image, request.settings, request.roi)
         if "b" not in self._runs:  # B starts from the same past as A
             locator = copy(self._runs["a"].locator)
-            locator.keep_stages, locator.followed = False, None
+            locator.keep_stages = False
+            locator.follow(None)
             self._runs["b"] = self._runs["a"]._replace(locator=locator)
         result = self._step("b", frame, settings, request.roi)
         if request.preview:

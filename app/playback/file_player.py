@@ -97,7 +97,7 @@ class FilePlayer(Player):
                 due = perf_counter()
                 for frame, reading in frames:
                     wraps = frame.index <= last.index
-                    analysis = Analysis(self.pipeline.following) if wraps else analysis
+                    analysis = self.pipeline.new_analysis() if wraps else analysis
                     gap = frame.time - last.time if frame.time > last.time else last.duration
                     queued = QueuedFrame(frame, analysis, due + gap, reading, self._keep)
                     due, last = self._present(queued, wraps), frame
@@ -109,7 +109,7 @@ class FilePlayer(Player):
         if known and known.was_for(self.pipeline.request):
             analysis = known.copy()
         else:
-            analysis = Analysis(self.pipeline.following)
+            analysis = self.pipeline.new_analysis()
             if self.pipeline.source.warm_up_start(frame.index) < frame.index:
                 self.pipeline.deliver_and_wait(QueuedFrame(frame, analysis, None, reading))
                 with stopping_on(self._moved):
@@ -161,13 +161,13 @@ class FilePlayer(Player):
                     self._keep(frame)
 
     def _warmed_up(self, frame: Frame) -> Analysis:
-        analysis, first = Analysis(self.pipeline.following), self.pipeline.source.warm_up_start
+        analysis, first = self.pipeline.new_analysis(), self.pipeline.source.warm_up_start
         with closing(self._frames_from(first(frame.index))) as frames:
             for earlier in takewhile(lambda earlier: earlier.index < frame.index, frames):
                 check_stop()
                 self._keep(earlier)
                 analysis.analyse(
-                    earlier, replace(self.pipeline.request, stages=False, preview=None)
+                    earlier, replace(self.pipeline.request, stages=False, preview=None, prompts=())
                 )
         return analysis
 

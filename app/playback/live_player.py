@@ -23,20 +23,20 @@ class LivePlayer(Player):
     """
 
     def _run(self) -> None:
+        analysis = self.pipeline.new_analysis()  # for every run, so that a followed thing stays
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self.is_playing or self.pipeline.closed.is_set())
             check_stop()
             try:
-                self._stream()
+                self._stream(analysis)
             except Exception as error:
                 self.pipeline.report(error)
                 if isinstance(error, LoginError):
                     self.play(False)
                 self.pipeline.closed.wait(_RETRY_INTERVAL)
 
-    def _stream(self) -> None:
-        analysis = Analysis(self.pipeline.following)
+    def _stream(self, analysis: Analysis) -> None:
         # The player before this one may still be releasing the same device.
         with _camera_lock, closing(self.pipeline.source.frames()) as frames:
             for count, frame in enumerate(takewhile(lambda _: self.is_playing, frames)):

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from jsal_core.media.frame import Frame, Source
 from jsal_core.runtime.threads import check_stop, stopping_on
 
 from .analysis import Analysis
-from .following import Following, Sighting
+from .propagator import Propagator
 from .rendered_frame import RenderedFrame, render_frame
 from .request import Request
 from .thumbnails import Thumbnails
@@ -45,7 +46,8 @@ class Pipeline:
         self.times: Sequence[float] = ()  # every frame's, once the source has been scanned
         self.error = ""  # why no frames are coming, in one line
         self.dropped = Counter[str]()  # by the stage that was too slow
-        self.following, self.thumbnails = Following(), Thumbnails()
+        self.thumbnails = Thumbnails()
+        self._propagator = Propagator(source, lambda: self.ask(self.request))
         self.closed = threading.Event()
         self._changed = threading.Condition()
         self._incoming: QueuedFrame | None = None
@@ -55,6 +57,7 @@ class Pipeline:
         self._busy_since: float | None = None
         self._threads: list[threading.Thread] = []
         self.spawn("analysis", self._analyse)
+        self.spawn("following", partial(self._propagator.run, self.report))
 
     def spawn(self, name: str, work: Callable[[], None]) -> None:
         """Run `work` on a thread that `close` stops and joins."""
@@ -86,9 +89,8 @@ class Pipeline:
             self.request, self._is_stale = request, True
             self._changed.notify_all()
 
-    def follow(self, sighting: Sighting | None) -> None:
-        self.following.choose(sighting)
-        self.ask(self.request)
+    def new_analysis(self) -> Analysis:
+        return Analysis(self._propagator if self.source.can_seek else None)
 
     def deliver(self, queued: QueuedFrame) -> None:
         with self._changed:
@@ -120,6 +122,7 @@ class Pipeline:
 
     def close(self) -> None:
         self.closed.set()
+        self._propagator.wake()
         with self._changed:
             self._changed.notify_all()
         for thread in self._threads:

@@ -8,6 +8,7 @@ from pathlib import Path
 from jsal_core.box import Box
 from jsal_core.imaging.arrays import Size
 from jsal_core.rendering.style import Style
+from jsal_core.selection import Selections, merged
 from jsal_core.settings import Settings
 
 
@@ -17,6 +18,7 @@ class Request:
 
     settings: Settings = field(default_factory=Settings)
     roi: Box | None = None
+    prompts: Selections = ()  # each click or box on the thing to follow, in order
     style: Style = field(default_factory=Style)
     viewport_size: Size = (960, 540)  # device pixels to fill
     zoom: float = 1.0
@@ -29,6 +31,10 @@ class Request:
     stages: bool = False
     truth: Mapping[int, Path | Box] | None = None  # by frame index
     errors: bool = False  # colour the picture by its errors against the truth
+
+    @property
+    def selections(self) -> Selections:
+        return merged(self.prompts)
 
     @property
     def shown_aspect(self) -> Fraction | None:

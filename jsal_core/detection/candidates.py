@@ -1,17 +1,16 @@
 """The objects in one close-up of a key frame. Another close-up may have seen them better."""
 
 from collections.abc import Sequence
-from itertools import compress
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from ..box import WHOLE, Box, Edges, holds, hull, placed
+from ..box import WHOLE, Edges, holds, iou, placed
 from ..imaging.arrays import Bytes, Floats, Mask, Size, size_of
 from ..methods.interface import KeyView
 from .close_up import STEEPNESS, CloseUp
-from .detection import Detection, Shape, appearance_of, resampled
+from .detection import Detection, appearance_of, resampled
 from .grouping import Group, objects_in, with_hidden_parts
 from .prompts import Prompt
 from .regions import measured
@@ -20,7 +19,6 @@ f32 = np.float32
 
 _CUT_OFF = 0.15  # of a side of its window, that an object covers
 _PERSON = 1.5  # log-odds
-_PIECE = 0.6  # of a group, that was one still thing
 _SITTER_HEIGHT = 0.45  # of the picture
 _STEADINESS = 0.6  # the last key frame's weight, where the picture has not changed since
 _CHANGED = 12  # grey levels at which it has no weight
@@ -77,11 +75,8 @@ def candidates_in(
     if before:
         answer = answer._replace(log_odds=_steadied(answer.log_odds, window, before))
     has_moved = cv2.resize(movers, size_of(answer.person)) > 0.5
-    candidates, groups = [], objects_in(answer)
-    for earlier in before.objects if before and len(groups) > 1 else ():
-        if not earlier.is_mover:
-            groups = _rejoined(groups, earlier.shape, window, ~has_moved & (answer.person < 0))
-    for group in groups:
+    candidates = []
+    for group in objects_in(answer):
         still = group.cells & ~has_moved
         person = not look.is_of_movers and still.any() and answer.person[still].mean() > _PERSON
         candidates.append(_candidate(view, look, close_up, group, level, bool(person)))
@@ -93,22 +88,11 @@ def _steadied(log_odds: Floats, window: Edges, before: Before) -> Floats:
     grid = size_of(log_odds)
     levels = np.zeros(log_odds.shape, np.uint8)
     for shape in (one.shape for one in before.objects):
-        if Box.from_fractions(shape.window, grid).iou(Box.from_fractions(window, grid)):
+        if iou(shape.window, window):
             cv2.add(levels, resampled(shape.levels, shape.window, window, grid, outside=0), levels)
     change = resampled(before.change, WHOLE, window, grid)
     weight = np.maximum(f32(_STEADINESS) - change * f32(_STEADINESS / _CHANGED), 0)
     return log_odds + weight * (_LOG_ODDS[levels] - np.clip(log_odds, -4, 4))
-
-
-def _rejoined(groups: list[Group], earlier: Shape, window: Edges, is_still: Mask) -> list[Group]:
-    """A still thing stays one object when something passes in front and cuts it in two."""
-    was_its = resampled(earlier.levels, earlier.window, window, size_of(is_still), outside=0) > 127
-    are_its = [(was_its & is_still)[group.cells].mean() > _PIECE for group in groups]
-    if sum(are_its) < 2:
-        return groups
-    log_odds, boxes, trusts, cells = zip(*compress(groups, are_its), strict=True)
-    whole = Group(np.max(log_odds, 0), np.array(hull(boxes)), max(trusts), np.any(cells, 0))
-    return [whole, *compress(groups, np.logical_not(are_its))]
 
 
 def _candidate(

@@ -153,7 +153,7 @@ def _is_scene(candidate: Candidate, others: list[Candidate]) -> bool:
 
 
 def _without(found: Detection, taken: Mask, level: int) -> Detection | None:
-    window, levels, _ = found.shape
+    window, levels, *_ = found.shape
     free = resampled(~taken * np.uint8(255), WHOLE, window, size_of(levels))
     shape = found.shape._replace(
         levels=cv2.morphologyEx(np.minimum(levels, free), cv2.MORPH_OPEN, _SLIVER)

@@ -5,13 +5,16 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..box import Box, Edges
+from ..box import Box, Edges, hull, iou
 from ..imaging.arrays import Bytes, Floats, Picture, Size, size_of
 from ..imaging.matting import matte
 from ..imaging.resizing import shrunk
+from .prompts import Click
 
+HALF = 127  # the level above which a probability is over a half
 MOVER = 0.12  # the fraction of an object that must have moved, such as a hand and its arm
 _BINS = 4  # for each of blue, green and red
+_OVERLAP_GRID = 48, 48
 _SAMPLES = 16, 24  # across and down, that an object's colours are taken from
 
 
@@ -21,6 +24,7 @@ class Shape(NamedTuple):
     window: Edges
     levels: Bytes
     picture: Picture | None = None  # all of it, if the outline is to follow its colours
+    clicks: tuple[Click, ...] = ()  # pixels that are known to be on it, or off it
 
     def at(self, size: Size) -> tuple[Box, Bytes]:
         """The window and its levels, in a picture of this (width, height)."""
@@ -28,8 +32,13 @@ class Shape(NamedTuple):
         if self.picture is not None:
             part = crop(self.picture, self.window)
             guide = shrunk(part, size_of(self.levels))
-            return box, matte(guide, part, self.levels, (box.width, box.height))
-        return box, resampled(self.levels, self.window, box.fractions(size), box[2:])
+            levels = matte(guide, part, self.levels, (box.width, box.height))
+        else:
+            levels = resampled(self.levels, self.window, box.fractions(size), box[2:])
+        for x, y, is_on in self.clicks:
+            pixel = int(x * size[0]) - box.x, int(y * size[1]) - box.y
+            levels = cv2.circle(levels.copy(), pixel, 0, (255 * is_on,))
+        return box, levels
 
 
 class Detection(NamedTuple):
@@ -43,6 +52,21 @@ class Detection(NamedTuple):
     @property
     def is_mover(self) -> bool:
         return self.moved > MOVER
+
+
+def overlaps(first: Shape, second: Shape) -> tuple[float, float]:
+    """The IoU of two masks, and the fraction of the first that lies in the second."""
+    if not iou(first.window, second.window):
+        return 0.0, 0.0
+    both = hull((first.window, second.window))
+    ours, theirs = (
+        resampled(one.levels, one.window, both, _OVERLAP_GRID, outside=0) > HALF
+        for one in (first, second)
+    )
+    shared, union, own = (
+        int(np.count_nonzero(one)) for one in (ours & theirs, ours | theirs, ours)
+    )
+    return shared / max(union, 1), shared / max(own, 1)
 
 
 def crop(picture: Picture, window: Edges) -> Picture:

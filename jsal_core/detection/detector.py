@@ -12,11 +12,9 @@ from ..runtime.lazy import Lazy
 from ..settings import Settings
 from .candidates import Before
 from .close_ups import detect
-from .detection import Detection
+from .detection import HALF, Detection
 from .regions import plain_detections
 from .warping import warped
-
-_HALF = 127
 
 
 class Detections(NamedTuple):
@@ -57,7 +55,7 @@ def _of_close_ups(key: Lazy[KeyView], settings: Settings, last: Detector | None)
     if last and last.found.key:
         change = cv2.absdiff(view.grey, resized(last.found.key().grey, size_of(view.grey)))
         before = Before(last.of_key_frame().objects, cv2.blur(cv2.dilate(change, None), (3, 3)))  # type: ignore[call-overload]
-    level = _HALF if settings.threshold is None else int(settings.threshold * 255)
+    level = HALF if settings.threshold is None else int(settings.threshold * 255)
     return Detections(level, detect(view, before, level, settings))
 
 

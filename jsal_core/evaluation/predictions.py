@@ -47,5 +47,5 @@ def result_of_baseline(
 
 def _result(saliency: Bytes, level: int, detections: list[Detection], starts_shot: bool) -> Result:
     size = size_of(saliency)
-    tracks = Tracks().advanced(detections, Step(0.0, size)).reported(None)
+    tracks = Tracks().advanced(detections, Step(0.0, size)).reported()
     return result_of(tracks, Lazy(lambda: SaliencyMap(saliency)), level, size, starts_shot)

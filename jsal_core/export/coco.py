@@ -30,7 +30,7 @@ def _encoded_masks(analysed: Analysed) -> tuple[dict[str, Any], ...]:
         segmentation = {"size": runs["size"], "counts": runs["counts"].decode()}
         return {"segmentation": segmentation, "area": int(np.count_nonzero(by_columns))}
 
-    return tuple(encoded(found.id) for found in result.objects)
+    return tuple(encoded(found.id) for found in result.reported)
 
 
 class CocoFile(Sink):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..box import Box
 from ..rendering.style import DEFAULT_ASPECT, Style, parse_aspect
+from ..selection import Selections
 from ..settings import Settings
 
 if TYPE_CHECKING:
@@ -24,13 +25,6 @@ class Output(NamedTuple):
     metavar: str  # FILE, DIR, or PATH for whichever suits the source
     help: str
     suffixes: tuple[str, ...] = ()  # of a file that is the same kind for any source
-
-
-class BoxOnFrame(NamedTuple):
-    """Names an object whose id is not known: the one that has this box on this frame."""
-
-    frame: int
-    box: Box
 
 
 OUTPUTS = {
@@ -75,7 +69,7 @@ class Job:
     fps: float | None = None
     resolution: tuple[int, int] | None = None
     live: bool = False
-    follow: int | BoxOnFrame | None = None  # an id, or where the object is
+    follow: int | Selections | None = None  # an id, or what points at the thing
     overwrite: bool = False
 
     @property

@@ -30,4 +30,4 @@ class FrameRecord(NamedTuple):
     def of(cls, analysed: Analysed, clip: str) -> "FrameRecord":
         frame, result, crop = analysed
         when = frame.index, frame.time, frame.duration
-        return cls(frame.source, clip, *when, result.size, result.objects, crop)
+        return cls(frame.source, clip, *when, result.size, result.reported, crop)

@@ -18,6 +18,7 @@ from ..media.frame import Source
 from ..media.sources import Named, is_folder, open_source
 from ..runtime.files import writing
 from ..runtime.threads import CORES, parallel_map
+from .analysis import check_selections
 from .job import Job
 from .naming import unique_stems
 from .planning import plan_one, plan_several
@@ -72,6 +73,7 @@ def _opened(job: Job, on_status: Callable[[str], None], name: Named | Source) ->
     source = name if isinstance(name, Source) else open_source(name, on_status=on_status, **options)  # type: ignore[arg-type]
     if not source.is_timed and (job.start or job.end is not None):
         raise SourceError(f"{source.name}: stills have no times", remedy="fps")
+    check_selections(job, source)
     return source
 
 

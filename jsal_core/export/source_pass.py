@@ -15,7 +15,7 @@ from ..media.stills import read_picture
 from ..runtime.processes import map_files
 from ..runtime.threads import check_stop, parallel_map, read_ahead
 from . import pictures
-from .analysis import OnProblem, analyse_still, analyse_video, with_followed_id
+from .analysis import OnProblem, analyse_still, analyse_video
 from .job import Job
 from .progress import Progress
 from .records import Analysed, FrameRecord
@@ -38,7 +38,6 @@ def run_pass(
             sinks.open()
             if source.is_live:
                 _load_kernels(job)
-            job = with_followed_id(job, source)
             do = _do_video if source.is_timed else _do_stills
             with closing(do(job, source, sinks, progress.add_problem)) as frames:
                 for record, prepared in frames:
@@ -57,7 +56,7 @@ def run_pass(
     if not progress.problems and not progress.cancelled:
         if not progress.written:
             progress.problems.append(f"{source.name}: no frames from {job.start:g} s on")
-        elif job.follow is not None and not has_met_followed:
+        elif isinstance(job.follow, int) and not has_met_followed:
             progress.problems.append(f"{source.name}: no object ever had the id {job.follow}")
     if empty:
         progress.notices.append(f"{some_of(empty)}: no object was found, so the cut-out is empty")

@@ -14,7 +14,7 @@ def labels(analysed: Analysed) -> bytes:
     across, down = analysed.result.size
     lines = (
         f"0 {(x + w / 2) / across:.6f} {(y + h / 2) / down:.6f} {w / across:.6f} {h / down:.6f}\n"
-        for x, y, w, h in (found.box for found in analysed.result.objects if found.is_seen)
+        for x, y, w, h in (found.box for found in analysed.result.reported if found.is_seen)
     )
     return "".join(lines).encode()
 

@@ -1,1 +1,1 @@
-"""From maps to objects with ids: regions, the tracker, its box filter and cut detection."""
+"""From detections to objects with ids: the tracker, its box filter, cuts and events."""

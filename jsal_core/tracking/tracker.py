@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..detection.detection import Detection
 from .box_filter import BoxFilter
 from .matching import assign, costs
+from .occlusion import rejoined
 from .track import MAX_AGE, Step, Track
 
 # Seconds that a new object beside known ones must last to get an id. A mover may be gone soon.
@@ -21,18 +22,20 @@ class Tracks(NamedTuple):
     next_id: int = 1
     moving_only: bool = False  # still objects are tracked, but get no id and are not reported
 
-    def reported(self, followed: int | None) -> list[Track]:
-        """The objects to show, the main one first. Following changes nothing but this list."""
-        shown = [
-            t for t in self.tracks if self._counts(t) and (t.is_current or 0 < t.id == followed)
-        ]
-        if followed is not None:
-            shown.sort(key=lambda track: track.id != followed)
-        return shown
+    def reported(self) -> list[Track]:
+        """The objects to show, the main one first."""
+        return list(filter(self._is_shown, self.tracks))
+
+    def renumbered(self, number: int) -> "Tracks":
+        """With a new id for the track that has this one."""
+        tracks = (t._replace(id=self.next_id) if t.id == number else t for t in self.tracks)
+        return self._replace(tracks=tuple(tracks), next_id=self.next_id + 1)
 
     def advanced(self, detections: Sequence[Detection], step: Step) -> "Tracks":
         """The tracks a step later, in a frame that has these detections."""
-        tracks, pairs = self._matched(detections, step)
+        tracks = [track.predicted(step) for track in self.tracks]
+        detections = rejoined(detections, tracks)
+        pairs = _pairs(tracks, detections, step)
         tracks = [
             track.matched(detections[pairs[index]], step) if index in pairs else track
             for index, track in enumerate(tracks)
@@ -49,7 +52,8 @@ class Tracks(NamedTuple):
 
     def restarted(self, detections: Sequence[Detection], step: Step) -> "Tracks":
         """Like `advanced`, for objects found with other settings: only the ids carry over."""
-        old, pairs = self._matched(detections, step)
+        old = [track.predicted(step) for track in self.tracks]
+        pairs = _pairs(old, detections, step)
         tracks = [Track.of(found, step.size) for found in detections]
         for index, place in pairs.items():
             edges, track = detections[place].edges, old[index]
@@ -57,12 +61,6 @@ class Tracks(NamedTuple):
             kept = {name: getattr(track, name) for name in ("id", "age", "trail", "trail_ages")}
             tracks[place] = tracks[place]._replace(filter=box, **kept)
         return self._ranked(tracks, is_urgent=True)
-
-    def _matched(
-        self, detections: Sequence[Detection], step: Step
-    ) -> tuple[list[Track], dict[int, int]]:
-        tracks = [track.predicted(step) for track in self.tracks]
-        return tracks, assign(costs(tracks, detections, step.size)) if tracks and detections else {}
 
     def _ranked(self, tracks: list[Track], is_urgent: bool) -> "Tracks":
         """These tracks in order, with ids for those that are due for one: all, if urgent."""
@@ -88,6 +86,10 @@ class Tracks(NamedTuple):
 
     def _is_shown(self, track: Track) -> bool:
         return track.is_current and self._counts(track)
+
+
+def _pairs(tracks: list[Track], detections: Sequence[Detection], step: Step) -> dict[int, int]:
+    return assign(costs(tracks, detections, step.size)) if tracks and detections else {}
 
 
 def _may_return(track: Track) -> bool:

@@ -1,9 +1,8 @@
-"""The window loses no file, and follows what it was told to follow."""
+"""The window loses no file."""
 
 import threading
 from pathlib import Path
 
-import cv2
 import pytest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
@@ -11,7 +10,7 @@ from jsal_app.gui import dialogs
 from jsal_core import read_frames
 from jsal_core.errors import OutputError
 from jsal_core.media.video_writer import VideoWriter
-from samples import rows, scene, write_video
+from samples import scene, write_video
 
 
 def status(ui):
@@ -93,31 +92,6 @@ def test_switching_away_from_a_stalled_camera_does_not_wait_for_it(ui, webcam, c
     handles = webcam.handles
     released.set()
     assert handles == 1
-
-
-def test_following_lasts_through_steps_seeks_and_loops_and_reaches_the_export(ui, here):
-    def is_following(index):
-        rendered = ui.rendered
-        return rendered.frame.index == index and rendered.result.box.contains(285, 90)
-
-    pictures = [cv2.circle(scene(i // 2), (285, 90), 20, (220, 60, 20), -1) for i in range(60)]
-    ui.open_paused(write_video(here / "pair.mp4", pictures))
-    ui.session.seek(10)
-    ui.until(lambda: ui.rendered.frame.index == 10 and not ui.rendered.result.starts_shot)
-    assert not is_following(10)
-    ui.click(ui.window.canvas, ui.on_picture(285, 90))
-    ui.until(lambda: is_following(10))
-    ui.press(",")
-    ui.until(lambda: is_following(9))
-    ui.session.seek(55)
-    ui.until(lambda: is_following(55))
-    ui.press("Space")
-    ui.until(lambda: ui.rendered.frame.index < 50)
-    assert is_following(ui.rendered.frame.index)
-    ui.window.exporter.start_export("boxes", here / "b.csv")
-    ui.until(lambda: "Saved" in status(ui))
-    main = next(row for row in rows(Path("b.csv").read_text()) if row["frame"] == "30")
-    assert int(main["x"]) > 250
 
 
 @pytest.mark.parametrize("answer", [QMessageBox.StandardButton.No, QMessageBox.StandardButton.Yes])

@@ -8,7 +8,6 @@ import pytest
 
 from jsal_app.playback.analysis import Analysis
 from jsal_app.playback.file_player import FilePlayer
-from jsal_app.playback.following import Following
 from jsal_app.playback.pipeline import Pipeline, QueuedFrame
 from jsal_app.playback.request import Request
 from jsal_core import Frame, Settings
@@ -35,7 +34,7 @@ def test_frames_that_arrive_during_an_analysis_are_dropped_but_for_the_newest(pi
             go_on.wait()
             return super().analyse(frame, request)
 
-    began, go_on, analysis = threading.Event(), threading.Event(), Held(Following())
+    began, go_on, analysis = threading.Event(), threading.Event(), Held()
     pipeline.deliver(playing_frame(0, analysis))
     began.wait()
     for index in range(1, 5):
@@ -46,7 +45,7 @@ def test_frames_that_arrive_during_an_analysis_are_dropped_but_for_the_newest(pi
 
 
 def test_frames_that_are_never_taken_are_dropped_in_display(pipeline):
-    analysis = Analysis(Following())
+    analysis = Analysis()
     for index in range(5):
         pipeline.deliver_and_wait(playing_frame(index, analysis))
         if index == 1:
@@ -61,7 +60,7 @@ def test_time_lost_in_reading_is_counted_in_frames(pipeline, monkeypatch):
                 time.sleep(1)
             yield frame
 
-    pipeline.deliver_and_wait(playing_frame(0, Analysis(Following())))  # loads the kernels
+    pipeline.deliver_and_wait(playing_frame(0, Analysis()))  # loads the kernels
     monkeypatch.setattr(pipeline.source, "frames", stalling)
     with closing(FilePlayer(pipeline, playing=True)) as player:
         while player.position < 8:

@@ -23,7 +23,7 @@ def thing(x, y=0.5, side=0.2, hue=0.0, moved=0.0):
     return Detection(edges, SHAPE, side**2, 0.9, np.array((np.cos(hue), np.sin(hue))), moved)
 
 
-def track(found_at, seconds, rate=25, smoothing=0.5, followed=None, pan=None, moving_only=False):
+def track(found_at, seconds, rate=25, smoothing=0.5, pan=None, moving_only=False):
     """(time, the reported tracks) for each frame."""
     tracks, frames = Tracks(moving_only=moving_only), []
     for time in np.arange(0, seconds, 1 / rate).tolist():
@@ -31,7 +31,7 @@ def track(found_at, seconds, rate=25, smoothing=0.5, followed=None, pan=None, mo
             1 / rate, SIZE, smoothing, (pan(time) - pan(time - 1 / rate), 0) if pan else (0, 0)
         )
         tracks = tracks.advanced(found_at(time), step)
-        frames.append((time, tracks.reported(followed)))
+        frames.append((time, tracks.reported()))
     return frames
 
 
@@ -244,16 +244,21 @@ def test_the_trail_is_the_last_second(rate):
     assert across[-1] - across[0] == pytest.approx(200, abs=25)
 
 
-def test_a_followed_object_stays_first_while_hidden():
+def test_a_still_object_keeps_its_box_and_id_while_a_mover_cuts_it_in_two():
     def found(time):
-        return [thing(0.3, side=0.3)] + [thing(0.8, side=0.1)] * (not 1 < time < 2)
+        visitor = thing(x := 0.1 + 0.4 * time, side=0.1, hue=1.5, moved=1)
+        spans = [(0.3, min(x - 0.05, 0.7)), (max(x + 0.05, 0.3), 0.7)]
+        parts = [thing(0.5)._replace(edges=(a, 0.4, b, 0.6)) for a, b in spans if b - a > 0.03]
+        return [*parts, visitor]
 
-    assert set(main_ids(track(found, 3, followed=2))) == {2}
+    still = [[t for t in shown if not t.has_moved] for _, shown in track(found, 2)]
+    assert {tuple(t.id for t in shown) for shown in still} == {(1,)}
+    assert all(t.filter.edges == pytest.approx((0.3, 0.4, 0.7, 0.6), abs=0.02) for (t,) in still)
 
 
 def test_after_a_change_of_settings_only_the_ids_carry_over():
     tracks = Tracks().advanced([thing(0.2), thing(0.7, side=0.1)], Step(0, SIZE))
-    (shown,) = tracks.restarted([new := thing(0.71, side=0.13)], Step(0.04, SIZE, 1)).reported(None)
+    (shown,) = tracks.restarted([new := thing(0.71, side=0.13)], Step(0.04, SIZE, 1)).reported()
     assert (shown.id, shown.filter.edges) == (2, new.edges)
 
 

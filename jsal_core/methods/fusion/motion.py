@@ -27,7 +27,7 @@ PLANES = (
 SCENERY_TIME = 120.0  # seconds; a mover that has been wholly still for so long is one no more
 _EXPLAINED, _SOLID_CHANGE, _SOLID_DISTANCE = 0.06, 0.3, 1.4
 _LEAST_TEXTURE = 0.25  # of that cue, which is a gradient of 2 grey levels
-_LEAST_ACTIVE = 0.01  # of a mover's cells, that must have changed in that time
+_LEAST_ACTIVE = 0.01  # of a mover's cells, that must show its motion
 
 # Weights of the newest key frame in running means.
 _MEAN_RATE = 0.3
@@ -173,7 +173,7 @@ class Update:
         # Rain or light can make the network take a conspicuous still object for a new mover.
         is_false, is_scenery = (known == 0) & (areas > 0), active < _LEAST_ACTIVE * areas
         if is_false.any():
-            is_false &= np.bincount(labels[self._has_proof()], minlength=count) == 0
+            is_false &= np.bincount(labels[self._has_proof()], minlength=count) <= _LEAST_ACTIVE * areas
             movers = np.where(is_false[labels], f32(-1), movers)
         if is_scenery.any():
             settled = cv2.dilate(is_scenery[labels].view(np.uint8), np.ones((5, 5), np.uint8)) > 0
