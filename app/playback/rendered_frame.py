@@ -83,7 +83,7 @@ def _pixels(
     viewport: Viewport,
     is_stacked: bool,
 ) -> Bytes:
-    image, style = analysed.frame.image, request.style
+    image, style = analysed.frame.image, replace(request.style, shows_others=True)
 
     def pane(result: Result) -> Picture:
         if request.preview:

@@ -1,6 +1,5 @@
-"""Boxes, ids, trails, the region and the legend. Their sizes follow the size of the picture."""
+"""Outlines, boxes, ids, trails, the region and the legend. Their sizes follow the picture's."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 
 import cv2
@@ -8,15 +7,19 @@ import numpy as np
 
 from ..box import Box
 from ..imaging.arrays import Floats, Picture, read_only, size_of
-from ..result import SalientObject
+from ..result import Result, SalientObject
+from .style import Style
 from .viewport import Viewport
 from .views import HEAT_COLOURS, tinted
 
 Colour = tuple[int, int, int]
 
-# BGR. Cool colours, as the heat overlay takes the warm ones.
-_MAIN = (140, 235, 60)
-_OTHER = (255, 205, 110)
+# BGR, by id. None is orange or yellow, which the heat view takes.
+_COLOURS = (
+    (140, 235, 60), (255, 205, 90), (235, 140, 255), (255, 255, 255),
+    (255, 150, 160), (215, 255, 110), (150, 140, 255), (90, 255, 200),
+)  # fmt: skip
+_FAINT = (170, 170, 170)
 _DARK, _WHITE = (24, 20, 18), (255, 255, 255)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _SUBPIXEL_BITS = 4
@@ -24,14 +27,16 @@ _TRAIL_WEIGHTS = np.hanning(11) / np.hanning(11).sum()
 _LEGEND_WIDTH = 168  # units
 
 
-def draw_objects(
-    picture: Picture, objects: Sequence[SalientObject], viewport: Viewport, mirror: bool
-) -> None:
+def draw_objects(picture: Picture, result: Result, viewport: Viewport, style: Style) -> None:
     """Draw on `picture` itself, with the main object bolder and on top."""
-    unit = _unit(picture)
-    for rank, found in reversed(list(enumerate(objects))):
-        colour = _OTHER if rank else _MAIN
-        thickness = max(1, round(unit * (1.6 if rank else 2.8)))
+    unit, mirror, reported = _unit(picture), style.mirror, result.reported
+    for found, contours in result.outlines(viewport.layer_size, style.shows_others):
+        points = [viewport.layer_to_shown(contour, mirror) for contour in contours]
+        is_faint = found not in reported
+        colour, thickness = (_FAINT, 1) if is_faint else (_colour(found), max(round(1.7 * unit), 1))
+        cv2.polylines(picture, points, True, colour, thickness, cv2.LINE_AA)
+    for rank, found in reversed(list(enumerate(reported))):
+        colour, thickness = _colour(found), max(1, round(unit * (1.4 if rank else 2.4)))
         if len(found.trail) > 1:
             trail = np.array([viewport.to_shown(x, y, mirror) for x, y in found.trail], float)
             _draw_trail(picture, trail, colour, thickness + 1)
@@ -39,7 +44,13 @@ def draw_objects(
         _draw_frame(picture, (left, top, right, bottom), colour, thickness)
         if right > 0 and bottom > 0 and left < picture.shape[1] and top < len(picture):
             label = _label(f"#{found.id}  {found.score:.2f}", colour, unit)
+            if label.shape[1] > 1.3 * (right - left):  # it would cover its neighbours
+                label = _label(f"#{found.id}", colour, unit)
             _paste(picture, label, left - thickness // 2, top - len(label))
+
+
+def _colour(found: SalientObject) -> Colour:
+    return _COLOURS[(found.id - 1) % len(_COLOURS)]
 
 
 def draw_region(picture: Picture, roi: Box, viewport: Viewport, mirror: bool) -> None:
@@ -110,7 +121,7 @@ def _legend(threshold: float, unit: float) -> Picture:
     legend[px(23) : px(31), left : left + width] = cv2.resize(HEAT_COLOURS[None], (width, 1))
     mark = left + round(threshold * (width - 1))
     cv2.line(legend, (mark, px(20)), (mark, px(33)), _WHITE, max(1, px(1.5)))
-    scale, words = 0.42 * unit, f"object over {threshold:.2f}"
+    scale, words = 0.42 * unit, f"threshold {threshold:.2f}"
     cv2.putText(legend, "saliency", (left, px(15)), _FONT, scale, _WHITE)
     (length, _), _ = cv2.getTextSize(words, _FONT, scale, 1)
     cv2.putText(legend, words, (left + width - length, px(15)), _FONT, scale, (190, 190, 190))

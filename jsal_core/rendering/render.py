@@ -55,7 +55,7 @@ def draw(
             draw_legend(drawn, result.threshold)
         if result.roi:
             draw_region(drawn, result.roi, viewport, style.mirror)
-        draw_objects(drawn, result.objects, viewport, style.mirror)
+        draw_objects(drawn, result, viewport, style)
     if style.panes == 2:
         return cv2.hconcat([cv2.flip(shown, 1) if style.mirror else shown, drawn])
     return drawn

@@ -40,6 +40,7 @@ class Style:
     boxes: bool = True
     mirror: bool = False
     background: Background | None = None  # by default a green screen
+    shows_others: bool = False  # faint outlines of the objects that are not followed
 
     def __post_init__(self) -> None:
         if self.view not in VIEWS:

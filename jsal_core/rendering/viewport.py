@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ..box import Box
-from ..imaging.arrays import Bytes, Picture, Size, size_of
+from ..imaging.arrays import Bytes, Floats, Picture, Size, size_of
 from ..imaging.resizing import limited, resized, scaled, shrunk
 
 _LARGEST_LAYER = 2048
@@ -62,6 +62,12 @@ class Viewport:
         to_layer = np.array([[step[0], 0, origin[0]], [0, step[1], origin[1]]])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(layer, to_layer, self.size, None, flags, cv2.BORDER_REPLICATE)
+
+    def layer_to_shown(self, points: Floats, mirror: bool) -> Floats:
+        """Whole pixels (..., 2) of a layer of `layer_size`, as shown pixels."""
+        in_picture = (points + 0.5) * np.divide(self.whole, self.layer_size) - self.region[:2]
+        shown = in_picture * np.divide(self.size, self.region[2:])
+        return (shown * (-1, 1) + (self.size[0], 0) if mirror else shown).astype(np.int32)
 
     def to_shown(self, x: float, y: float, mirror: bool) -> tuple[int, int]:
         across = round((x - self.region.x) * self.scale)

@@ -33,10 +33,10 @@ ERROR_COLOURS = np.array(
 
 def _heat(shown: Picture, result: Result, viewport: Viewport, style: Style) -> Picture:
     # The picture loses most of its own colour, so that an orange object cannot pass for heat.
-    # Low levels are more transparent, so that the scene stays visible.
-    alpha = np.sqrt(style.opacity) * np.interp(_LEVELS, (0, 128, 255), (60, 220, 255))
-    table, levels = np.column_stack((HEAT_COLOURS, alpha)), _levels(result, viewport)
-    return tinted(shown, levels, table, greyness=style.opacity)
+    # The slope is the most opaque, so that both the scene and the object stay visible.
+    alpha = np.sqrt(style.opacity) * np.interp(_LEVELS, (0, 128, 200, 255), (80, 200, 175, 120))
+    table, levels = np.column_stack((HEAT_COLOURS, alpha)), _attention(result, viewport)
+    return tinted(shown, levels, table, greyness=style.opacity**0.6)
 
 
 def coloured_map(shown: Picture, result: Result, viewport: Viewport, style: Style) -> Picture:
@@ -46,7 +46,7 @@ def coloured_map(shown: Picture, result: Result, viewport: Viewport, style: Styl
 
 def _spotlight(shown: Picture, result: Result, viewport: Viewport, style: Style) -> Picture:
     alpha = np.sqrt(style.opacity) * np.interp(_LEVELS, (30, 150), (255, 0))
-    return tinted(shown, _levels(result, viewport), np.column_stack((np.zeros((256, 3)), alpha)))
+    return tinted(shown, _attention(result, viewport), np.column_stack((np.zeros((256, 3)), alpha)))
 
 
 def _blur(shown: Picture, result: Result, viewport: Viewport, style: Style) -> Picture:
@@ -123,6 +123,13 @@ def with_errors(picture: Picture, found: Mask, truth: Mask) -> Picture:
 def _levels(result: Result, viewport: Viewport) -> Bytes:
     """The shown part of the map, at the shown size."""
     return viewport.layer(result.saliency_at(viewport.layer_size))
+
+
+def _attention(result: Result, viewport: Viewport) -> Bytes:
+    """The same, or the followed object alone."""
+    if result.followed is None:
+        return _levels(result, viewport)
+    return viewport.layer(result.objects_at(viewport.layer_size))
 
 
 def tinted(picture: Picture, levels: Bytes, table: Bytes, greyness: float = 0) -> Picture:
