@@ -7,6 +7,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from jsal_core import Box
+
 HELD_OUT_VIDEOS = (
     "boat", "car-turn", "dog-agility", "hockey", "lucia", "mallard-fly", "motorbike", "rhino",
 )  # fmt: skip
@@ -75,3 +77,13 @@ def read(file: Path, flags: int = cv2.IMREAD_COLOR) -> np.ndarray:
     if image is None:
         raise OSError(f"{file}: cannot be read")
     return image
+
+
+def true_boxes(video: Path) -> list[dict[int, Box]]:
+    """Each frame's people by id, from the MOTChallenge file beside the video."""
+    rows = np.loadtxt(video.with_suffix(".txt"), delimiter=",", ndmin=2)
+    frames: list[dict[int, Box]] = [{} for _ in range(int(rows[:, 0].max()))]
+    for frame, number, *box, is_scored in rows[:, :7].round().astype(int).tolist():
+        if is_scored:
+            frames[frame - 1][number] = Box(*box).moved(-1, -1)
+    return frames

@@ -19,7 +19,8 @@ from jsal_core.evaluation.metrics import mask_iou
 from jsal_core.evaluation.pairing import DataSet, open_data_set
 from jsal_core.evaluation.scoring import TITLES, evaluate
 
-from .data import HELD_OUT_VIDEOS, Data, read
+from .data import HELD_OUT_VIDEOS, Data, read, true_boxes
+from .selection_scores import clicked_things, followed_pedestrians, followed_videos
 
 Figures = dict[str, float]
 
@@ -97,16 +98,6 @@ def pedestrians(root: Path, settings: Settings) -> Figures:
     return {name: mean(one[name] for one in scores) for name in ("IDF1", "MOTA")}
 
 
-def true_boxes(video: Path) -> list[dict[int, Box]]:
-    """Each frame's people by id, from the MOTChallenge file beside the video."""
-    rows = np.loadtxt(video.with_suffix(".txt"), delimiter=",", ndmin=2)
-    frames: list[dict[int, Box]] = [{} for _ in range(int(rows[:, 0].max()))]
-    for frame, number, *box, is_scored in rows[:, :7].round().astype(int).tolist():
-        if is_scored:
-            frames[frame - 1][number] = Box(*box).moved(-1, -1)
-    return frames
-
-
 def tracking_scores(truths: Sequence[dict[int, Box]], found: Iterator[dict[int, Box]]) -> Figures:
     events = motmetrics.MOTAccumulator(auto_id=True)
     for truth, ours in zip(truths, found, strict=False):
@@ -154,6 +145,9 @@ SETS: dict[str, Callable[[Path, Settings], Figures]] = {
     "DAVIS-train": held_out_videos,
     "fixed-camera": fixed_cameras,
     "pedestrians": pedestrians,
+    "things": clicked_things,
+    "DAVIS-followed": followed_videos,
+    "one-of-many": followed_pedestrians,
 }
 
 

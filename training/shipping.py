@@ -10,7 +10,10 @@ from .scores import SETS, Figures
 
 RECORD = "weights.json"
 _NOISE = 0.01  # a score may fall by this much
-_HEADLINES = "max F", "IoU", "contour F", "F1", "J", "CorLoc", "IDF1", "MOTA"
+_HEADLINES = (
+    "max F", "IoU", "contour F", "F1", "J", "CorLoc", "IDF1", "MOTA",
+    "one click", "three clicks", "box", "followed",
+)  # fmt: skip
 
 
 def ship(new: Path, shipped: Path, data: Path, is_forced: bool = False) -> list[str]:
