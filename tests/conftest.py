@@ -37,6 +37,11 @@ def webcam(monkeypatch):
 
 
 @pytest.fixture
+def virtual_camera(monkeypatch):
+    return samples.FakeVirtualCamera(monkeypatch)
+
+
+@pytest.fixture
 def web(here, monkeypatch):
     """Serves the test's own folder."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")

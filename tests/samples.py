@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from fractions import Fraction
+from types import SimpleNamespace
 
 import av
 import cv2
@@ -168,3 +169,34 @@ class _FakeCapture:
     def release(self):
         self.webcam.handles -= self.is_open
         self.is_open = False
+
+
+class FakeVirtualCamera:
+    """Stands in for the pyvirtualcam module, and for the one camera that it opens."""
+
+    device, PixelFormat = "Fake output", SimpleNamespace(BGR="bgr")
+
+    def __init__(self, monkeypatch):
+        self.sent, self.is_open, self.has_driver = [], False, True
+        monkeypatch.setitem(sys.modules, "pyvirtualcam", self)
+
+    def Camera(self, width, height, fps, fmt):
+        if not self.has_driver:
+            raise RuntimeError("no device\nfound")
+        self.is_open = True
+        return self
+
+    def send(self, picture):
+        self.sent.append(picture)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.is_open = False
+
+
+def sharpness(picture):
+    """Of the wall in the corner of a `scene`, at any size."""
+    corner = cv2.resize(picture, SIZE, interpolation=cv2.INTER_AREA)[5:45, 260:315]
+    return (corner[..., 1] - cv2.blur(corner[..., 1].astype(float), (7, 7))).std()

@@ -11,6 +11,7 @@ from .options import (
     resolution_option,
     roi_option,
     settings_options,
+    virtual_camera_option,
 )
 
 
@@ -20,6 +21,7 @@ from .options import (
 @fps_option
 @resolution_option
 @live_option
+@virtual_camera_option
 @settings_options
 def gui(
     source: str | None, fps: float | None, resolution: tuple[int, int] | None, **options: Any
@@ -28,4 +30,12 @@ def gui(
     settings = chosen_settings(options)
     from ..gui.launch import launch
 
-    launch(source, settings, fps, resolution, options["roi"], options["live"])
+    launch(
+        source,
+        settings,
+        fps,
+        resolution,
+        options["roi"],
+        options["live"],
+        options["virtual_camera"],
+    )

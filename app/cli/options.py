@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -16,8 +16,6 @@ from jsal_core.rendering.style import DEFAULT_ASPECT, parse_aspect
 from jsal_core.settings import PARAMETERS, Settings, as_written
 
 from ..command_line import flag
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 class Parsed(click.ParamType):  # type: ignore[type-arg]
@@ -78,12 +76,15 @@ roi_option = click.option(
 live_option = click.option(
     "--live", is_flag=True, help="Read an address as a live stream, whatever it looks like."
 )
+virtual_camera_option = click.option(
+    "--virtual-camera", is_flag=True, help="Send the view to a camera that a call can choose."
+)
 resolution_option = click.option(
     "--resolution", type=Parsed("WxH", parse_resolution), help="Ask a camera for this size."
 )
 
 
-def settings_options(command: Command) -> Command:
+def settings_options[Command: Callable[..., Any]](command: Command) -> Command:
     """Add --preset and a flag for each setting. The command passes them to `chosen_settings`."""
     defaults = Settings()
     for name, parameter in reversed(PARAMETERS.items()):

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -18,7 +19,6 @@ from ..command_line import flag
 from .options import (
     PATH,
     TIME,
-    Command,
     Parsed,
     aspect_option,
     chosen_settings,
@@ -29,6 +29,7 @@ from .options import (
     resolution_option,
     roi_option,
     settings_options,
+    virtual_camera_option,
     was_typed,
 )
 from .process import tune_for_batches
@@ -58,7 +59,7 @@ def parse_size(text: str) -> tuple[int, int]:
     return size
 
 
-def output_options(command: Command) -> Command:
+def output_options[Command: Callable[..., Any]](command: Command) -> Command:
     for name, output in reversed(OUTPUTS.items()):
         option = click.option(f"--{name}", type=PATH, metavar=output.metavar, help=output.help)
         command = option(command)
@@ -68,6 +69,7 @@ def output_options(command: Command) -> Command:
 @click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @output_options
+@virtual_camera_option
 @click.option(
     "--view",
     type=click.Choice(list(VIEWS), case_sensitive=False),
@@ -143,7 +145,7 @@ def _job(options: dict[str, Any]) -> Job:
     if end is not None and end <= start:
         raise click.UsageError("the end must come after --start")
     paths = {name: options[name] for name in OUTPUTS}
-    if not any(paths.values()):
+    if not (any(paths.values()) or options["virtual_camera"]):
         paths["boxes"] = _PIPE
     plain = "sources", "reframe", "size", "roi", "start", "fps", "resolution", "overwrite"
     return Job(
@@ -152,6 +154,7 @@ def _job(options: dict[str, Any]) -> Job:
         aspect=Fraction(*size) if size and not was_typed("aspect") else options["aspect"],
         end=end,
         live=options["live"],
+        virtual_camera=options["virtual_camera"],
         follow=_followed(options["follow"]),
         **paths,
         **{name: options[name] for name in plain},
@@ -171,14 +174,18 @@ def _followed(given: tuple[int | Selection, ...]) -> int | Selections | None:
 def _check_effects(job: Job) -> None:
     """Refuse a flag that would change no output."""
     needs: list[tuple[str, object, str]] = [
-        (name, job.overlay, "--overlay")
+        (name, job.overlay or job.virtual_camera, "--overlay or --virtual-camera")
         for name in ("view", "opacity", "background", "hide_boxes", "reframe")
     ]
     needs += [
         ("opacity", job.style.has_opacity, "--view heat, spotlight, blur or side"),
         ("background", job.style.view == "replace", "--view replace"),
         ("aspect", job.needs_crop, "--crop or --reframe"),
-        ("size", job.writes_pictures, "--overlay, --crop, --maps, --masks or --cutouts"),
+        (
+            "size",
+            job.writes_pictures,
+            "--overlay, --crop, --maps, --masks, --cutouts or --virtual-camera",
+        ),
     ]
     for name, is_met, needed in needs:
         if was_typed(name) and not is_met:

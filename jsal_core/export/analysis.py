@@ -33,9 +33,7 @@ def analyse_still(job: Job, frame: Frame) -> Analysed:
     return Analysed(frame, result, crop)
 
 
-def analyse_video(
-    job: Job, source: Source, on_problem: OnProblem
-) -> Generator[Analysed, None, None]:
+def analyse_video(job: Job, source: Source, on_problem: OnProblem) -> Generator[Analysed]:
     """The frames from the job's start to its end."""
     crops: LookAhead[tuple[Frame, Result]] = LookAhead(Reframer(job.aspect, even=True))
 
@@ -76,7 +74,7 @@ def _no_such_frame(source: Source, index: int, last: int) -> SourceError:
     return SourceError(f"{source.name}: has no frame {index} to follow from; its last is {last}")
 
 
-def _followed(job: Job, source: Source) -> Generator[tuple[Frame, Result], None, None]:
+def _followed(job: Job, source: Source) -> Generator[tuple[Frame, Result]]:
     locator = _locator(job)
     if not isinstance(selections := job.follow, tuple):
         yield from _results(job, source, locator)
@@ -108,7 +106,7 @@ def _first_frame(job: Job, source: Source) -> int:
 
 def _results(
     job: Job, source: Source, locator: Locator, first: int | None = None
-) -> Generator[tuple[Frame, Result], None, None]:
+) -> Generator[tuple[Frame, Result]]:
     """From frame `first`, or else from a little before the job's start, to give that a history."""
     can_seek = source.can_seek and (first is not None or not source.is_arriving)
     if first is None:

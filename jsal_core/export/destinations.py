@@ -7,9 +7,11 @@ from functools import cached_property
 from pathlib import Path
 
 from ..errors import OutputError
+from ..media.files import VIDEO_SUFFIXES
 from ..media.frame import Source
 from ..media.stills import SIGNED_SUFFIXES, WRITABLE_SUFFIXES
 from ..runtime.files import check_writable, writing
+from .clips import CLIP_NAME
 from .naming import FrameFiles, Marks, is_named_like_a_file, still_names
 from .replacement import FolderReplacement, Replacement
 
@@ -100,6 +102,19 @@ class Destinations:
         self.replacements.append(replacement)
         return FrameFiles(replacement.draft, names, ending, marks)
 
+    def clips(self, path: Path, is_live: bool, marks: Marks) -> Path:
+        """Where to write a folder of clips. A live source's are new, and are added to the old."""
+        self.make_folder(path)
+        real = Path(os.path.realpath(path))
+        with writing(path):
+            self._check_not_read(path, ".mp4", path)
+            names = sorted(entry.name for entry in real.glob("*.mp4")) if not is_live else []
+        earlier = [path / name for name in names if CLIP_NAME.fullmatch(name)]
+        for file in earlier:
+            self._claim(real / file.name, file)
+        self.replacements.append(FolderReplacement(path, earlier, marks.is_ours, waits=True))
+        return self.replacements[-1].draft
+
     def prepare(self) -> None:
         """Make the folders, and see that everything can be written."""
         self._check_clashes()
@@ -131,7 +146,7 @@ class Destinations:
                 raise OutputError(f"{file}: two outputs would be written to it")
 
     def _check_not_read(self, folder: Path, suffix: str, named: Path) -> None:
-        is_media = suffix in (*WRITABLE_SUFFIXES, ".mp4")
+        is_media = suffix in (*WRITABLE_SUFFIXES, *VIDEO_SUFFIXES)
         if is_media and os.path.isdir(folder) and _identity(folder) in self._inputs:  # noqa: PTH112
             why = "where the next run would read it; name another folder"
             raise OutputError(f"{named}: would be written among the sources, {why}")

@@ -19,27 +19,25 @@ _TABLES = (".csv", ".jsonl")
 
 
 class Output(NamedTuple):
-    """One kind of output, as the command line and the window's menu offer it."""
+    """One kind of output, as the command line offers it."""
 
-    title: str
     metavar: str  # FILE, DIR, or PATH for whichever suits the source
     help: str
     suffixes: tuple[str, ...] = ()  # of a file that is the same kind for any source
 
 
 OUTPUTS = {
-    "boxes": Output("Boxes", "FILE", ".csv or .jsonl; - for standard output.", _TABLES),
-    "events": Output("Events", "FILE", "When objects are present; like --boxes.", _TABLES),
-    "overlay": Output(
-        "Overlay", "PATH", "An .mp4 or - for video; a picture or a folder for stills."
-    ),
-    "crop": Output("Reframed", "PATH", "The reframed video or stills; a .csv gets its boxes."),
-    "maps": Output("Maps", "DIR", "A saliency PNG for each frame."),
-    "masks": Output("Masks", "DIR", "A PNG of the main object for each frame."),
-    "cutouts": Output("Cut-outs", "DIR", "A transparent PNG of the objects for each frame."),
-    "mot": Output("MOTChallenge", "PATH", "MOTChallenge text.", (".txt",)),
-    "coco": Output("COCO", "FILE", "COCO JSON with boxes and masks.", (".json",)),
-    "yolo": Output("YOLO", "DIR", "A YOLO data set."),
+    "boxes": Output("FILE", ".csv or .jsonl; - for standard output.", _TABLES),
+    "events": Output("FILE", "When objects are present; like --boxes.", _TABLES),
+    "overlay": Output("PATH", "An .mp4 or - for video; a picture or a folder for stills."),
+    "crop": Output("PATH", "The reframed video or stills; a .csv gets its boxes."),
+    "maps": Output("PATH", "The saliency map: a folder of PNGs, or a grey .mp4."),
+    "masks": Output("PATH", "The main object's mask, likewise."),
+    "cutouts": Output("PATH", "The objects on transparency: a folder of PNGs, a .mov or a .webm."),
+    "clips": Output("DIR", "A video of each event, with its sound."),
+    "mot": Output("PATH", "MOTChallenge text.", (".txt",)),
+    "coco": Output("FILE", "COCO JSON with boxes and masks.", (".json",)),
+    "yolo": Output("DIR", "A YOLO data set."),
 }
 
 
@@ -47,7 +45,7 @@ OUTPUTS = {
 class Job:
     """One pass over each source. The fields are the options of `jsal run`."""
 
-    sources: "Sequence[str | os.PathLike[str] | Source]"
+    sources: Sequence[str | os.PathLike[str] | Source]
     settings: Settings = field(default_factory=Settings)
     boxes: Path | None = None
     events: Path | None = None
@@ -56,9 +54,11 @@ class Job:
     maps: Path | None = None
     masks: Path | None = None
     cutouts: Path | None = None
+    clips: Path | None = None
     mot: Path | None = None
     coco: Path | None = None
     yolo: Path | None = None
+    virtual_camera: bool = False
     style: Style = field(default_factory=Style)
     reframe: bool = False
     aspect: Fraction = field(default=parse_aspect(DEFAULT_ASPECT))
@@ -84,8 +84,8 @@ class Job:
     def writes_pictures(self) -> bool:
         """Whether there is an output that `size` acts on."""
         crops = self.crop and not self.crops_to_table
-        return any((self.overlay, crops, self.maps, self.masks, self.cutouts))
+        return any((self.overlay, crops, self.maps, self.masks, self.cutouts, self.virtual_camera))
 
-    def without_sources(self) -> "Job":
+    def without_sources(self) -> Job:
         """A form that can be sent to another process."""
         return replace(self, sources=())

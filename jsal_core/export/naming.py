@@ -68,13 +68,13 @@ def is_named_like_a_file(path: Path) -> bool:
 
 @dataclass(frozen=True)
 class Marks:
-    """Tells the pictures that one output wrote in one folder from all others, copies included."""
+    """Tells the files that one output wrote in one folder from all others, copies included."""
 
     output: str
     folder: str
 
     @classmethod
-    def of(cls, output: str, folder: Path) -> "Marks":
+    def of(cls, output: str, folder: Path) -> Marks:
         return cls(output, os.path.normcase(os.path.realpath(folder)))
 
     def mark(self, name: str) -> str:
@@ -82,6 +82,10 @@ class Marks:
         return f"{self.output} {place}"
 
     def is_ours(self, file: Path) -> bool:
+        if file.suffix == ".mp4":
+            from ..media.video_writer import mark_of_video  # stills do without loading FFmpeg
+
+            return mark_of_video(file) == self.mark(file.name)
         return file.is_file() and mark_of(file) == self.mark(file.name)
 
 

@@ -11,12 +11,14 @@ from ..media.sources import is_folder
 from ..media.stills import WRITABLE_SUFFIXES
 from ..runtime.files import STANDARD_OUTPUT
 from . import pictures, yolo
+from .clips import Clips
 from .coco import CocoFile
 from .destinations import Destinations
 from .job import OUTPUTS, Job
 from .naming import FrameFiles, Marks, is_named_like_a_file, still_suffix
 from .sinks import FileSink, Sink, Sinks, VideoSink
 from .tables import EventTable, box_table, crop_table, mot_table
+from .virtual_camera import CameraSink
 
 
 def plan_one(job: Job, source: Source) -> Sinks:
@@ -76,6 +78,17 @@ class _Planner:
         for output in pictures.PAINTERS:
             if (path := getattr(job, output)) and not (output == "crop" and job.crops_to_table):
                 self._add_pictures(output, path)
+        if job.clips:
+            if not source.is_timed:
+                raise OutputError(f"{source.name}: stills have no events to make clips of", "fps")
+            marks = Marks.of("clips", folder := self._folder(job.clips))
+            self._sinks.append(
+                Clips(self.destinations.clips(folder, source.is_live, marks), source, marks)
+            )
+        if job.virtual_camera:
+            if stem or not source.is_timed:
+                raise OutputError("the virtual camera takes one camera, stream or video")
+            self._sinks.append(CameraSink(job, is_paced=not source.is_live))
         if job.yolo:
             self._add_yolo(self._folder(job.yolo))
         if job.mot:
@@ -87,12 +100,16 @@ class _Planner:
             self._sinks.append(CocoFile(path, isinstance(source, Stills)))
 
     def _add_pictures(self, output: str, path: Path) -> None:
-        """An overlay and a crop are of the source's own kind. The others are PNG files."""
+        """An overlay and a crop are of the source's own kind. The others are PNG files,
+        unless a video is named.
+        """
         source, paint = self._source, partial(pictures.PAINTERS[output], self._job)
         suffix = None if output in ("overlay", "crop") else ".png"
         is_one_picture = not (source.is_timed or source.is_folder)
-        if source.is_timed and not suffix:
-            file = self._file(self._entry(path, ".mp4"), (".mp4",))
+        is_video = not suffix or (not self._stem and is_named_like_a_file(path))
+        if source.is_timed and is_video:
+            kinds = (".mov", ".webm") if output == "cutouts" else (".mp4",)
+            file = self._file(self._entry(path, ".mp4"), kinds)
             self._sinks.append(VideoSink(file, source, paint))
             return
         if path == STANDARD_OUTPUT:

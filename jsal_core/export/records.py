@@ -27,7 +27,7 @@ class FrameRecord(NamedTuple):
     crop: Box
 
     @classmethod
-    def of(cls, analysed: Analysed, clip: str) -> "FrameRecord":
+    def of(cls, analysed: Analysed, clip: str) -> FrameRecord:
         frame, result, crop = analysed
         when = frame.index, frame.time, frame.duration
         return cls(frame.source, clip, *when, result.size, result.reported, crop)

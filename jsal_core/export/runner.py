@@ -93,7 +93,7 @@ class _Part:
     progress: Progress = field(default_factory=Progress)
     spool: IO[bytes] = field(default_factory=partial(SpooledTemporaryFile, _SPOOL_BYTES))
 
-    def run(self, job: Job, keeps_records: bool, on_frame: Callable[[], None]) -> "_Part":
+    def run(self, job: Job, keeps_records: bool, on_frame: Callable[[], None]) -> _Part:
         def keep(record: FrameRecord) -> None:
             if keeps_records:
                 with writing("a temporary file"):
@@ -122,7 +122,7 @@ def _export_several(
     opened = dict(_all_opened(job, zip(stems, names, strict=True), progress, on_status))
     shared, own = plan_several(job, opened, [Path(n) for n in names if not isinstance(n, Source)])
     progress.total = sum(_expected_frames(job, source) or 0 for source in opened.values()) or None
-    parts, lock = [*map(_Part, opened.values(), own)], threading.Lock()
+    parts, lock = [*map(_Part, opened.values(), own, strict=True)], threading.Lock()
 
     def on_frame() -> None:
         with lock:

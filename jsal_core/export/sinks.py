@@ -30,6 +30,10 @@ class Sink:
 
     prepare: Prepare = staticmethod(_nothing)
     is_slow = False  # `prepare` is worth spreading over the cores
+    encodes = False  # `write` is slow, so the analysis is worth another thread
+
+    def open(self) -> None:
+        """Called before the source is read."""
 
     def write(self, record: FrameRecord, prepared: Any) -> None:
         pass
@@ -57,8 +61,12 @@ class _Saving:
 
 
 class VideoSink(Sink):
-    def __init__(self, path: Path, source: Source, paint: Callable[[Analysed], Picture]) -> None:
-        self._path, self._source, self.prepare = path, source, paint
+    encodes = True
+
+    def __init__(
+        self, path: Path, source: Source, paint: Callable[[Analysed], Picture], mark: str = ""
+    ) -> None:
+        self._path, self._source, self.prepare, self._mark = path, source, paint, mark
         self._writer: VideoWriter | None = None
 
     def write(self, record: FrameRecord, prepared: Picture) -> None:
@@ -66,7 +74,9 @@ class VideoSink(Sink):
             from ..media.video_writer import VideoWriter  # stills do without loading FFmpeg
 
             source = self._source
-            self._writer = VideoWriter(self._path, source.rate, source.time_base, source.sound)
+            self._writer = VideoWriter(
+                self._path, source.rate, source.time_base, source.sound, self._mark
+            )
         self._writer.write(prepared, record.time, record.duration)
 
     def close(self) -> None:
@@ -85,6 +95,8 @@ class Sinks:
     _unread: list[Sink] = field(default_factory=list)  # standard output, once its reader has gone
 
     def open(self) -> None:
+        for sink in self.sinks:
+            sink.open()
         for replacement in self.replacements:
             replacement.begin()
 

@@ -19,7 +19,7 @@ from .analysis import OnProblem, analyse_still, analyse_video
 from .job import Job
 from .progress import Progress
 from .records import Analysed, FrameRecord
-from .sinks import Prepare, Sinks, VideoSink
+from .sinks import Prepare, Sinks
 
 Prepared = tuple[FrameRecord, list[Any]]  # with what each sink's `prepare` returned
 
@@ -68,13 +68,13 @@ def _load_kernels(job: Job) -> None:
     picture, result = load_kernels(job.settings.method, for_video=True)
     sample = Analysed(Frame(picture, "", 0, 0.0), result, Box(0, 0, *result.size))
     for output, paint in pictures.PAINTERS.items():
-        if getattr(job, output):
+        if getattr(job, output) or (output == "overlay" and job.virtual_camera):
             paint(job, sample)
 
 
 def _do_stills(
     job: Job, source: Source, sinks: Sinks, on_problem: OnProblem
-) -> Generator[Prepared, None, None]:
+) -> Generator[Prepared]:
     assert isinstance(source, Stills)
     work = partial(_do_still, job.without_sources(), [sink.prepare for sink in sinks.sinks])
     stills = [(index, file, source.name_at(index)) for index, file in enumerate(source.files)]
@@ -97,14 +97,12 @@ def _do_still(
     return _prepared(steps, name, analysed)
 
 
-def _do_video(
-    job: Job, source: Source, sinks: Sinks, on_problem: OnProblem
-) -> Generator[Prepared, None, None]:
+def _do_video(job: Job, source: Source, sinks: Sinks, on_problem: OnProblem) -> Generator[Prepared]:
     work = partial(_prepared, [sink.prepare for sink in sinks.sinks], source.name)
     with closing(analyse_video(job, source, on_problem)) as frames:
         if any(sink.is_slow for sink in sinks.sinks):
             yield from parallel_map(work, frames)
-        elif any(isinstance(sink, VideoSink) for sink in sinks.sinks):
+        elif any(sink.encodes for sink in sinks.sinks):
             with closing(read_ahead(frames, 1)) as ahead:  # so that this thread can encode
                 yield from map(work, ahead)
         else:

@@ -4,6 +4,7 @@ import sys
 import time
 from collections import deque
 from itertools import count
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -24,11 +25,23 @@ _STALL_TIME = 2.5
 _PERMISSION_TIME = 20.0
 _RETRY_INTERVAL = 0.1
 
+OWN_OUTPUTS: set[str] = set()  # the virtual cameras that this process feeds, by name or path
+
 
 class CameraInfo(NamedTuple):
     number: int
     name: str
     path: str = ""
+
+    @property
+    def is_virtual(self) -> bool:
+        """Whether a program feeds it, perhaps another run of this one."""
+        is_loopback = Path("/sys/devices/virtual/video4linux", f"video{self.number}").exists()
+        return is_loopback or self.name.startswith(("OBS Virtual Camera", "Unity Video Capture"))
+
+    @property
+    def is_own_output(self) -> bool:
+        return bool(OWN_OUTPUTS & {self.name, self.path})
 
 
 def list_cameras() -> list[CameraInfo]:
@@ -103,7 +116,10 @@ class Camera(Source):
             matches = [camera for camera in matches + cameras if camera.name == self._device]
         if not matches:
             raise SourceError(f"{self.title} is not connected")
-        return matches[0]
+        camera = min(matches, key=lambda camera: camera.is_own_output)
+        if camera.is_own_output:
+            raise SourceError(f"{self.title} is JSAL's own virtual camera; choose another")
+        return camera
 
     def _open(self) -> cv2.VideoCapture:
         camera = self._find()

@@ -1,14 +1,15 @@
-"""H.264 in MP4, written so that an interrupted file still plays; or in Matroska, for a pipe."""
+"""Video files, written so that an interrupted one still plays; or Matroska, for a pipe."""
 
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import cv2
+import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from ..errors import OutputError, SourceError, reason
@@ -16,7 +17,7 @@ from ..imaging.arrays import Picture, Size, size_of
 from ..imaging.resizing import fit, padded, resized
 from ..runtime.files import STANDARD_OUTPUT, writing
 from .audio import Soundtrack
-from .decoding import Decoder, file_url
+from .decoding import Decoder, file_url, open_container
 from .frame import Sound, Source
 
 # Each frame of look-ahead holds about 12 MB at 1080p.
@@ -32,8 +33,28 @@ _BT709 = 1
 _LONGEST_SIDE = 16384  # x264's limit
 
 
+class Format(NamedTuple):
+    container: str
+    container_options: dict[str, str]
+    codec: str
+    pixels: str
+    options: dict[str, str]
+
+
+_VP9_OPTIONS = {"crf": "20", "b": "0", "deadline": "realtime", "cpu-used": "7", "row-mt": "1"}
+_PRORES_4444 = {"profile": "4"}
+# By the file's suffix. The last two keep transparency.
+FORMATS = {
+    "": Format("matroska", _PIPE_OPTIONS, "libx264", "yuv420p", ENCODER_OPTIONS),
+    ".mp4": Format("mp4", _MUXER_OPTIONS, "libx264", "yuv420p", ENCODER_OPTIONS),
+    ".mov": Format("mov", _MUXER_OPTIONS, "prores", "yuva444p10le", _PRORES_4444),
+    ".webm": Format("webm", {"flush_packets": "1"}, "libvpx-vp9", "yuva420p", _VP9_OPTIONS),
+}
+_LAYOUTS = {1: "gray", 3: "bgr24", 4: "bgra"}
+
+
 class VideoWriter:
-    """Takes BGR pictures with their times. The first fixes the size, and is at time 0."""
+    """Takes grey, BGR or BGRA pictures with times. The first fixes the size, and is at time 0."""
 
     def __init__(
         self,
@@ -41,7 +62,9 @@ class VideoWriter:
         rate: float,
         time_base: Fraction = Source.time_base,
         sound: Sound | None = None,
+        mark: str = "",
     ) -> None:
+        self._format, self._mark = FORMATS[path.suffix.lower()], mark
         self._path, self._rate, self._time_base, self._sound = path, rate, time_base, sound
         self._container: av.container.OutputContainer | None = None
         self._soundtrack: Soundtrack | None = None
@@ -55,8 +78,9 @@ class VideoWriter:
                 self._open(size_of(picture), time)
             fitted = _fitted(picture, self._size)
             frame = self._reformatter.reformat(
-                av.VideoFrame.from_numpy_buffer(fitted, "bgr24"),
-                format="yuv420p",
+                av.VideoFrame.from_numpy_buffer(fitted, _LAYOUTS[np.atleast_3d(fitted).shape[2]]),
+                format=self._format.pixels,
+                src_color_range=ColorRange.JPEG,
                 dst_colorspace=Colorspace.ITU709,
                 dst_color_range=ColorRange.MPEG,
                 threads=1,
@@ -77,24 +101,31 @@ class VideoWriter:
 
     def _open(self, size: Size, start: float) -> None:
         if max(size) > _LONGEST_SIDE:
-            raise OutputError(f"{self._path}: H.264 holds at most {_LONGEST_SIDE} pixels a side")
+            raise OutputError(f"{self._path}: a video has at most {_LONGEST_SIDE} pixels a side")
         self._start = start
-        if self._path == STANDARD_OUTPUT:
-            self._container = av.open("pipe:1", "w", "matroska", options=_PIPE_OPTIONS)
-        else:
-            self._container = av.open(file_url(self._path), "w", "mp4", options=_MUXER_OPTIONS)
+        kind, url = (
+            self._format,
+            "pipe:1" if self._path == STANDARD_OUTPUT else file_url(self._path),
+        )
+        self._container = av.open(url, "w", kind.container, options=kind.container_options)
+        if self._mark:
+            self._container.metadata["comment"] = self._mark
         rate = Fraction(self._rate).limit_denominator(1001) or 1
-        self._stream = self._container.add_stream("libx264", rate, dict(ENCODER_OPTIONS))
-        codec = self._stream.codec_context
-        codec.width, codec.height = self._size = size[0] + size[0] % 2, size[1] + size[1] % 2
+        stream = self._container.add_stream(kind.codec, rate, dict(kind.options))
+        assert isinstance(stream, av.VideoStream)
+        self._stream, codec = stream, stream.codec_context
+        self._size = (
+            (size[0] + size[0] % 2, size[1] + size[1] % 2) if kind.codec == "libx264" else size
+        )
+        (codec.width, codec.height), codec.pix_fmt = self._size, kind.pixels
         codec.time_base = self._time_base
         codec.thread_type = "FRAME"
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.color_range = ColorRange.MPEG
-        if self._sound:
+        if self._sound and kind.container != "webm":  # which takes neither AAC nor MP3
             self._soundtrack = Soundtrack(self._sound, start, self._container)
 
-    def _mux(self, packet: "av.Packet[Any] | None", stamp: int) -> None:
+    def _mux(self, packet: av.Packet[Any] | None, stamp: int) -> None:
         """Write the held packet, which lasts until `stamp`, and hold this one."""
         assert self._container is not None
         if self._held is not None:
@@ -132,6 +163,13 @@ class VideoWriter:
                 except SourceError:
                     self._path.unlink()
             raise OutputError(f"{self._path}: cannot write: {reason(error)}{kept}") from error
+
+
+def mark_of_video(path: Path) -> str:
+    """What `mark` it was written with, if any."""
+    with suppress(SourceError), open_container(path) as container:
+        return container.metadata.get("comment", "")
+    return ""
 
 
 def _fitted(picture: Picture, size: Size) -> Picture:
