@@ -5,6 +5,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu
 
+from jsal_app.gui.export_dialog import ExportDialog
 from jsal_app.gui.session import Session
 from jsal_app.gui.window import Window
 from jsal_core import Settings
@@ -83,6 +84,25 @@ class Driver:
             menus = self.window.findChildren(QMenu)
             if menu := next((m for m in menus if m.title() == action.text()), None):
                 self.until(menu.isVisible)
+
+    def export(self, kind, form, path, size=None):
+        """Fill in the Export dialog. `form` is the start of a format's title."""
+
+        def fill():
+            if not isinstance(dialog := QApplication.activeModalWidget(), ExportDialog):
+                return QTimer.singleShot(50, fill)
+            dialog.kinds[kind].click()
+            dialog.format.setCurrentIndex(
+                dialog.format.findText(form, Qt.MatchFlag.MatchStartsWith)
+            )
+            dialog.sizes.setCurrentText(size or "Full size")
+            dialog.name.setText(path.name)
+            if path.is_absolute():
+                dialog.folder.setText(str(path.parent))
+            return dialog.accept()
+
+        QTimer.singleShot(50, fill)
+        self.menu("File", "Export")
 
     def on_picture(self, x, y):
         """The point of the canvas that shows this pixel of the frame."""

@@ -10,7 +10,7 @@ from jsal_core.box import Box
 
 from ..playback.rendered_frame import RenderedFrame
 from ..playback.request import Request
-from .captions import following_line, paint_caption, pane_labels
+from .captions import caption_height, following_line, paint_caption, pane_labels
 from .session import Session
 from .widgets import as_image
 
@@ -34,6 +34,7 @@ class Canvas(QWidget):
         self.read_out = ""  # top right
         self.waiting = ""  # in the middle
         self._drawing: tuple[str, Callable[[Box], None]] | None = None
+        self._captions: tuple[int, ...] = Request.captions
         self._press: QPointF | None = None
         self._drag: QPointF | None = None
         self._grabbed_centre, self._prompts_before = Request.centre, Request.prompts
@@ -167,6 +168,7 @@ class Canvas(QWidget):
     def _show_frame(self) -> None:
         self.waiting = ""
         self.repaint()  # at once, so that latency is measured to the end of the paint
+        self._session.change(captions=self._captions)
 
     def _viewport_size(self) -> tuple[int, int]:
         ratio = self.devicePixelRatioF()
@@ -204,6 +206,9 @@ class Canvas(QWidget):
                 painter.drawLine(side.topLeft(), side.topRight() if down > 1 else side.bottomLeft())
             paint_caption(painter, label, side, _Align.AlignTop | _Align.AlignLeft)
         self._paint_clicks(painter, rendered, target)
+        texts = max(labels, key=lambda label: label.count("\n")), following_line(rendered)
+        ratio = self.devicePixelRatioF()
+        self._captions = tuple(round(ratio * caption_height(painter, text)) for text in texts)
         paint_caption(
             painter, following_line(rendered), target, _Align.AlignBottom | _Align.AlignLeft
         )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 
 from jsal_core.settings import BASELINE_TITLES, METHOD_TITLES, PARAMETERS, Settings, as_written
 
@@ -19,7 +19,7 @@ def pane_labels(request: Request, milliseconds: Mapping[str, float]) -> list[str
         return [f"{preview}\n{_parameters_of(request.preview, live)}" if request.preview else ""]
 
     def label(side: str, stage: str, settings: Settings, other: Settings | str) -> str:
-        time = f"{milliseconds[stage]:.1f} ms"
+        time = f"{milliseconds[stage if live != pinned else 'analyse']:.1f} ms"
         title = f"{side}   {preview or f'{METHOD_TITLES[settings.method]}, {time}'}"
         method = request.preview or settings.method
         lines = _differences(settings, other, method) if isinstance(other, Settings) else []
@@ -63,6 +63,18 @@ def _value(settings: Settings, name: str) -> str:
     return f"{PARAMETERS[name].label} {words}"
 
 
+def caption_height(painter: QPainter, text: str) -> int:
+    """With its margins, if it is not wrapped."""
+    return (text.count("\n") + 1) * QFontMetrics(_font(painter)).lineSpacing() + 24 if text else 0
+
+
+def _font(painter: QPainter) -> QFont:
+    font = QFont(painter.font())
+    font.setPixelSize(max(painter.fontInfo().pixelSize() + 2, painter.window().height() // 42))
+    font.setWeight(QFont.Weight.Medium)
+    return font
+
+
 def paint_caption(
     painter: QPainter, text: str, within: QRectF, alignment: Qt.AlignmentFlag
 ) -> None:
@@ -70,10 +82,7 @@ def paint_caption(
     if not text:
         return
     painter.save()
-    font = QFont(painter.font())
-    font.setPixelSize(max(painter.fontInfo().pixelSize() + 2, painter.window().height() // 42))
-    font.setWeight(QFont.Weight.Medium)
-    painter.setFont(font)
+    painter.setFont(_font(painter))
     flags = alignment | Qt.TextFlag.TextWordWrap
     place = painter.boundingRect(within.adjusted(19, 15, -19, -15), flags, text)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -22,7 +22,7 @@ class ComparePanel(Panel):
         self.pin_button = button("Pin A as B", self.pin, "Make the present settings the B side.")
         self._swap_button = button("Swap", self.swap, "Exchange the live and the pinned settings.")
         tip = "Fill each half with the part around the main object."
-        self.close_up = named(QCheckBox("Close-up"), "Close-up", tip)
+        self.close_up = named(QCheckBox("Zoom to the object"), "Zoom to the object", tip)
         self.close_up.setChecked(True)
         self.close_up.toggled.connect(self._ask)
         gap = QWidget()

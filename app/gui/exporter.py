@@ -1,30 +1,28 @@
 """Exporting the open file with `jsal run`'s code."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
 from jsal_core.errors import JsalError
-from jsal_core.export.job import OUTPUTS
 from jsal_core.export.progress import Progress
-from jsal_core.media.frame import Source
-from jsal_core.media.stills import WRITABLE_SUFFIXES
+from jsal_core.imaging.arrays import Size
 
-from .dialogs import ask_for_folder, ask_to_save, confirm, file_filter
+from .dialogs import confirm
+from .export_dialog import ExportDialog
+from .preferences import Preferences
 from .session import Session
 from .task import Report, TaskBar
 
 
 class Exporter:
-    def __init__(self, session: Session, window: QWidget) -> None:
-        self._session, self._window = session, window
+    def __init__(self, session: Session, window: QWidget, preferences: Preferences) -> None:
+        self._session, self._window, self._preferences = session, window, preferences
         self.task = TaskBar(session, "Export")
 
-    def ask_to_export(self, output: str) -> None:
-        """`output` is one of `OUTPUTS`."""
-        source = self._session.source
-        if source is None or not source.can_seek:
+    def ask_to_export(self) -> None:
+        source, rendered = self._session.source, self._session.rendered
+        if source is None or rendered is None or not source.can_seek:
             self._session.problem.emit(
                 "Export needs a file or a folder. Record a camera or a stream."
             )
@@ -32,16 +30,19 @@ class Exporter:
         if self.task.is_running:
             self._session.problem.emit("An export is running. Wait for it, or cancel it.")
             return
-        title, name = f"Export {output}", default_name(source, output)
-        kinds = _kinds(source, output)
-        if kinds is None:
-            path = ask_for_folder(self._window, f"{title} to a folder")
-        else:
-            path = ask_to_save(self._window, title, name, file_filter(*kinds))
-        if path:
-            self.start_export(output, path, overwrite=kinds is not None)  # the dialog has asked
+        style, crop, whole = rendered.request.style, rendered.analysed.crop, rendered.result.size
+        width, height = crop[2:] if crop and rendered.request.aspect else whole
+        shown, folder = (width * style.panes, height), self._preferences.export_folder()
+        dialog = ExportDialog(self._window, source, shown, whole, folder)
+        if dialog.exec():
+            self._preferences.set_export_folder(dialog.path.parent)
+            self.start_export(dialog.form.output, dialog.path, size=dialog.chosen_size)
+        dialog.deleteLater()
 
-    def start_export(self, output: str, path: Path, overwrite: bool = False) -> None:
+    def start_export(
+        self, output: str, path: Path, overwrite: bool = False, size: Size | None = None
+    ) -> None:
+        """`output` is one of `OUTPUTS`."""
         from jsal_core.export.runner import export
 
         session = self._session
@@ -54,7 +55,7 @@ class Exporter:
             path,
             *(session.source.files if session.source else ()),
         ]
-        job = session.job(overwrite=overwrite, **{output: path})
+        job = session.job(overwrite=overwrite, size=size, **{output: path})
 
         def work(report: Report) -> Progress | None:
             try:
@@ -68,9 +69,13 @@ class Exporter:
 
         def finish(outcome: Progress | None) -> None:
             if outcome is None:
-                question = f"{path} already has files of this export. Replace them?"
-                if confirm(self._window, f"Export {output}", question):
-                    self.start_export(output, path, overwrite=True)
+                there = (
+                    "has files of this export. Replace them"
+                    if path.is_dir()
+                    else "exists. Replace it"
+                )
+                if confirm(self._window, "Export", f"{path} already {there}?"):
+                    self.start_export(output, path, True, size)
                 return
             session.problem.emit("\n".join(outcome.problems + outcome.notices))
             ended = "was cancelled" if outcome.cancelled else "had problems"
@@ -79,18 +84,3 @@ class Exporter:
 
         session.notice.emit("")
         self.task.start(work, finish)
-
-
-def default_name(source: Source, output: str) -> str:
-    """A name for this output of the source, with no folder."""
-    kinds, stem = _kinds(source, output), Path(source.file_name).stem.lstrip("-")
-    return f"{stem}-{output}{kinds[1][0] if kinds else ''}"
-
-
-def _kinds(source: Source, output: str) -> tuple[str, Sequence[str]] | None:
-    """What the output's file is called, and its suffixes. None for a folder."""
-    if OUTPUTS[output].suffixes:
-        return OUTPUTS[output].title, OUTPUTS[output].suffixes
-    if OUTPUTS[output].metavar == "DIR" or (not source.is_timed and len(source.files) > 1):
-        return None
-    return ("Video", (".mp4",)) if source.is_timed else ("Pictures", WRITABLE_SUFFIXES)

@@ -8,7 +8,6 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from jsal_core.errors import HIDDEN
-from jsal_core.export.job import OUTPUTS
 from jsal_core.media.address import is_address
 from jsal_core.media.camera import PREFIX, list_cameras
 from jsal_core.media.files import VIDEO_SUFFIXES
@@ -21,8 +20,8 @@ from .dialogs import ask_for_address, ask_for_folder, ask_to_open, file_filter
 from .exporter import Exporter
 from .preferences import Preferences
 from .session import Session
+from .virtual_camera import VirtualCamera
 
-_EXPORT_KEYS = {"boxes": "Ctrl+E", "overlay": "Ctrl+Shift+E"}
 _RESOLUTIONS = (None, (320, 240), (640, 480), (1280, 720), (1920, 1080))
 
 
@@ -35,6 +34,7 @@ class FileMenu:
         preferences: Preferences,
         capture: Capture,
         exporter: Exporter,
+        camera: VirtualCamera,
     ) -> None:
         self._window, self._session, self._preferences = window, session, preferences
         menu = window.menuBar().addMenu("&File")
@@ -56,12 +56,15 @@ class FileMenu:
         add("Save &snapshot…", capture.save_snapshot, "S", icon_name="camera-line")
         add("Copy s&napshot", capture.copy_snapshot, "Ctrl+C")
         add("Record…", capture.toggle_recording, "Ctrl+R", icon_name="record-circle-line")
-        self.exports = menu.addMenu("&Export")
-        for name, output in OUTPUTS.items():
-            export = partial(exporter.ask_to_export, name)
-            actions.add(self.exports, f"{output.title}…", export, _EXPORT_KEYS.get(name, ""))
-        self.exports.addSeparator()
-        actions.add(self.exports, "&Cancel export", exporter.task.cancel)
+        add("&Export…", exporter.ask_to_export, "Ctrl+E", icon_name="download-2-line")
+        add("Cancel e&xport", exporter.task.cancel)
+        add(
+            "&Virtual camera",
+            camera.toggle,
+            "V",
+            icon_name="vidicon-line",
+            ticked=lambda: camera.sink,
+        )
         menu.addSeparator()
         add("&Quit", window.close, "Ctrl+Q")
 
@@ -98,7 +101,7 @@ class FileMenu:
 
     def _list_cameras(self) -> None:
         self.cameras.clear()
-        for camera in list_cameras():
+        for camera in (camera for camera in list_cameras() if not camera.is_own_output):
             address = f"{PREFIX}{camera.number}"
             action = _add_entry(self.cameras, camera.name, partial(self._session.open, address))
             action.setCheckable(True)

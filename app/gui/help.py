@@ -18,7 +18,7 @@ _MOUSE = {
     "Pan": "Drag",
     "Full screen": "Double click",
 }
-_COLUMNS = (("Playback", "Mouse"), ("View",), ("File", "Export", "Tuning", "Window", "Help"))
+_COLUMNS = (("Playback", "Mouse"), ("View",), ("File", "Tuning", "Window", "Help"))
 _ABOUT = """<h3>JSAL {}</h3>
 <p>Finds and follows the salient object in a camera, a video or pictures, on a CPU.</p>
 <p>JSAL-pixel and JSAL-patch are the methods of M. M. I. Lie's thesis (UTFPR, 2018). Fusion adds

@@ -25,6 +25,7 @@ def launch(
     resolution: tuple[int, int] | None,
     roi: Box | None,
     live: bool,
+    virtual_camera: bool,
 ) -> None:
     """Show the window until it is closed, or Ctrl-C is pressed."""
     gc.disable()  # collecting while the libraries load would delay the first frame by 0.2 s
@@ -44,8 +45,12 @@ def launch(
         signal.signal(number, lambda *_: window.quit_soon())
     on_hang_up(window.quit_soon)
     if source is None:
-        source = next((f"{PREFIX}{camera.number}" for camera in list_cameras()), DEMO)
+        source = next(
+            (f"{PREFIX}{camera.number}" for camera in list_cameras() if not camera.is_virtual), DEMO
+        )
     window.show()
+    if virtual_camera:
+        window.virtual_camera.toggle()
     session.open(source, fps, roi, live)
     QTimer.singleShot(2000, _collect_from_now_on)
     application.exec()
@@ -57,7 +62,7 @@ def _collect_from_now_on() -> None:
     gc.enable()
 
 
-def _start_qt() -> "QApplication":
+def _start_qt() -> QApplication:
     displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, displays)):
         raise JsalError(_NO_WINDOW.format("there is no display"))

@@ -11,7 +11,7 @@ from .widgets import as_image, column, named, with_role
 
 THUMBNAIL = QSize(104, 58)
 _SUMMARIES = {
-    "fusion": "Trained, with motion. Uses D and Scales too.",
+    "fusion": "Small trained networks that find each object.",
     "patch": "Patches that the border cannot reconstruct.",
     "pixel": "Colours that differ from the corners.",
 }

@@ -1,4 +1,7 @@
-"""What the window remembers between runs: its layout, its theme and the recent files."""
+"""What the window remembers between runs: its layout, its theme, and recent files and folders."""
+
+import os
+from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings
 
@@ -33,6 +36,13 @@ class Preferences:
             self._store.setValue(name, value)
         self._store.setValue("recent", self.recent())
         self._store.sync()
+
+    def export_folder(self) -> Path:
+        folder = Path(str(self._store.value("export_folder") or ""))
+        return folder if os.path.isdir(folder) else Path()  # noqa: PTH112
+
+    def set_export_folder(self, folder: Path) -> None:
+        self._store.setValue("export_folder", str(folder.absolute()))
 
     def recent(self) -> list[str]:
         self._store.sync()

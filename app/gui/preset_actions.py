@@ -9,7 +9,7 @@ from jsal_core.presets import load_preset, save_preset
 
 from ..command_line import run_command
 from .dialogs import ask_to_open, ask_to_save, file_filter
-from .exporter import default_name
+from .export_dialog import default_name, forms_for
 from .session import Session
 
 _PRESETS = file_filter("Presets", [".toml"])
@@ -42,7 +42,9 @@ class PresetActions:
         session = self._session
         source = session.source
         name = source.name if source else "SOURCE"
-        overlay = default_name(source, "overlay") if source else "overlay.mp4"
+        overlay = (
+            default_name(source, forms_for(source)["As shown"][0]) if source else "overlay.mp4"
+        )
         command = run_command(name, session.job(boxes=Path("-"), overlay=Path(overlay)))
         QApplication.clipboard().setText(command)
         session.notice.emit(

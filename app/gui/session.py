@@ -43,6 +43,7 @@ class Session(QObject):
     frame_ready = Signal()  # paint `rendered` now
     thumbnails_changed = Signal()
     events_changed = Signal()
+    stalled = Signal()  # an error has stopped the frames
     pointer_moved = Signal(float, float)  # as fractions of the analysed part
     problem = Signal(str)  # empty to withdraw the last one
     notice = Signal(str)
@@ -105,6 +106,10 @@ class Session(QObject):
     def dropped(self) -> Counter[str]:
         """Frames lost since the source was opened, by the stage that was too slow."""
         return self._pipeline.dropped if self._pipeline else Counter()
+
+    @property
+    def is_stalled(self) -> bool:
+        return bool(self._pipeline and self._pipeline.error)
 
     @property
     def busy_for(self) -> float:
@@ -181,7 +186,10 @@ class Session(QObject):
 
     def show_view(self, view: str) -> None:
         """Also ends whatever would be shown in its place."""
-        self.change(style=replace(self.request.style, view=view), errors=False, preview=None)
+        old, new = self.request.style, replace(self.request.style, view=view)
+        if new.hides_background != old.hides_background:  # those are for looking at the person
+            new = replace(new, boxes=not new.hides_background)
+        self.change(style=new, errors=False, preview=None)
 
     def choose_method(self, method: str) -> None:
         self.change(settings=replace(self.request.settings, method=method), preview=None)
@@ -310,6 +318,8 @@ class Session(QObject):
         if pipeline.error != self._error:
             self._error = pipeline.error
             self.problem.emit(self._error)
+            if self._error:
+                self.stalled.emit()
         if (self.is_playing, self.frame_count) != self._state:
             self._state = self.is_playing, self.frame_count
             self.state_changed.emit()

@@ -98,3 +98,16 @@ class SettingRow(QWidget):
 def typeset(symbol: str) -> str:
     """A symbol such as f_eig, with its subscript lowered."""
     return "<b>" + re.sub(r"_([a-z]+)", r"<sub>\1</sub>", symbol) + "</b>"
+
+
+def moving_only_box(session: Session) -> QCheckBox:
+    parameter = PARAMETERS["moving_only"]
+    box = named(QCheckBox(parameter.label), parameter.label, parameter.help)
+    box.clicked.connect(lambda on: session.tune(moving_only=on))
+
+    def refresh() -> None:
+        box.setChecked(session.request.settings.moving_only)
+
+    session.request_changed.connect(refresh)
+    refresh()
+    return box

@@ -1,14 +1,14 @@
 """The three methods, each with its sliders, and the settings of the boxes."""
 
 from PySide6.QtCore import QEvent
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from jsal_core.settings import METHODS, PARAMETERS
 
 from .method_card import THUMBNAIL, MethodCard
 from .session import Session
-from .setting_row import SettingRow
-from .widgets import Fold, Panel, column, named
+from .setting_row import SettingRow, moving_only_box
+from .widgets import Fold, Panel, column
 
 
 class SettingsPanel(Panel):
@@ -17,9 +17,7 @@ class SettingsPanel(Panel):
         self.rows = {
             n: SettingRow(session, n) for n, p in PARAMETERS.items() if p.kind in (int, float)
         }
-        moving = PARAMETERS["moving_only"]
-        self.moving_only = named(QCheckBox(moving.label), moving.label, moving.help)
-        self.moving_only.clicked.connect(lambda on: session.tune(moving_only=on))
+        self.moving_only = moving_only_box(session)
 
         cards = {method: MethodCard(session, method, self._controls(method)) for method in METHODS}
         self.methods = {method: card.button for method, card in cards.items()}
@@ -34,8 +32,6 @@ class SettingsPanel(Panel):
         self.setMinimumWidth(
             self.fontMetrics().horizontalAdvance("0") * 24 + THUMBNAIL.width() + 20
         )
-        session.request_changed.connect(self._refresh)
-        self._refresh()
 
     def set_active(self, active: bool) -> None:
         super().set_active(active)
@@ -52,6 +48,3 @@ class SettingsPanel(Panel):
             row for name, row in self.rows.items() if PARAMETERS[name].thesis_method == method
         ]
         return sliders + [self.moving_only] * (method in PARAMETERS["moving_only"].methods)
-
-    def _refresh(self) -> None:
-        self.moving_only.setChecked(self.session.request.settings.moving_only)

@@ -50,9 +50,9 @@ class StageTile(QAbstractButton):
             painter.setFont(font)
             bottom = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter
             painter.drawText(self.rect(), bottom, self.text())
-            if rendered is None or self.text() not in rendered.result.stages:
+            if rendered is None or self.text() not in rendered.analysed.panes[0].stages:
                 return
-            stage = rendered.result.stages[self.text()]
+            stage = rendered.analysed.panes[0].stages[self.text()]
             viewport_size = QRectF(self.rect()).adjusted(0, 0, 0, -self.fontMetrics().height() - 2)
             area = rendered.result.roi or Box(0, 0, *rendered.result.size)
             width, height = stage.shape[1::-1] if self.text() in SHEETS else area[2:]
@@ -119,8 +119,12 @@ class StagesPanel(Panel):
             self._timer.start(_REDRAW_MS if self.session.is_playing else 0)
 
     def _redraw(self) -> None:
-        titles = list(self.session.rendered.result.stages) if self.session.rendered else []
+        titles = (
+            list(self.session.rendered.analysed.panes[0].stages) if self.session.rendered else []
+        )
         if titles and titles != list(self.tiles):
+            if self.enlarged and self.enlarged.windowTitle() not in titles:
+                self._close_enlarged()
             for tile in self.tiles.values():
                 self._layout.removeWidget(tile)
                 tile.deleteLater()

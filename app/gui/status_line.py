@@ -19,9 +19,11 @@ class StatusLine(QStatusBar):
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.summary.setContentsMargins(6, 0, 0, 0)
         self.recording = plain_label("● Recording ", "recording")
+        self.sending = plain_label("● Virtual camera ", "recording")
         self.setSizeGripEnabled(False)
         self.addWidget(self.summary, 1)
         self.addPermanentWidget(self.recording)
+        self.addPermanentWidget(self.sending)
         self.addPermanentWidget(progress)
         session.notice.connect(self._show_notice)
 

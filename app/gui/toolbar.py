@@ -13,7 +13,6 @@ from .session import Session
 from .widgets import Slider, action_button, named, plain_label
 
 _ASPECTS = [None, *map(parse_aspect, ASPECTS)]
-_NAMED_PANELS = ("Compare", "Truth", "Events")
 
 
 class Toolbar(QToolBar):
@@ -40,7 +39,7 @@ class Toolbar(QToolBar):
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
 
         def buttons(*names: str) -> list[QWidget]:
-            return [action_button(actions[name], with_text=name in _NAMED_PANELS) for name in names]
+            return [action_button(actions[name], with_text=name in ICONS) for name in names]
 
         groups: list[list[QWidget]] = [
             [
@@ -56,8 +55,7 @@ class Toolbar(QToolBar):
             ],
             [self.aspect, *buttons("Region of interest")],
             [
-                *buttons("Save snapshot", "Record"),
-                _menu_button("Export", "download-2-line", files.exports),
+                *buttons("Save snapshot", "Record", "Export", "Virtual camera"),
                 gap,
                 *buttons(*reversed(ICONS)),
             ],

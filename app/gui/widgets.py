@@ -1,7 +1,6 @@
 """Small pieces that the panels share."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QImage, QKeyEvent, QMouseEvent
@@ -24,8 +23,6 @@ from jsal_core.imaging.arrays import Bytes
 
 from .icons import icon
 from .session import Session
-
-Control = TypeVar("Control", bound=QWidget)
 
 _ARROWS = {Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Home}
 
@@ -109,7 +106,7 @@ class _OwnInput(QObject):
         return False
 
 
-def named(control: Control, name: str, tip: str = "") -> Control:
+def named[Control: QWidget](control: Control, name: str, tip: str = "") -> Control:
     """Give a control its accessible name, its keys and its rule for the wheel."""
     control.setAccessibleName(name)
     control.setToolTip(tip)
@@ -120,7 +117,7 @@ def named(control: Control, name: str, tip: str = "") -> Control:
     return control
 
 
-def with_role(widget: Control, role: str) -> Control:
+def with_role[Control: QWidget](widget: Control, role: str) -> Control:
     """`role` chooses its look in the style sheet."""
     widget.setProperty("role", role)
     return widget
@@ -144,7 +141,7 @@ def action_button(action: QAction, *, with_text: bool = False) -> QToolButton:
     control.setDefaultAction(action)
     control.setIconSize(QSize(18, 18))
     if with_text:
-        control.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        control.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
     return control
 
 

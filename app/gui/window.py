@@ -28,6 +28,7 @@ from .task import TaskBar
 from .theme import Theme
 from .toolbar import Toolbar
 from .transport import Transport
+from .virtual_camera import VirtualCamera
 from .widgets import column
 
 _SLOW_FRAME = 0.5  # seconds, which only compiling or a huge picture takes
@@ -40,7 +41,11 @@ class Window(QMainWindow):
         self._resumes_when_restored = False
         self.theme = Theme(self, self.preferences.theme())
         self.banner, self.canvas = Banner(), Canvas(session)
-        self.capture, self.exporter = Capture(session, self), Exporter(session, self)
+        self.capture, self.exporter = (
+            Capture(session, self),
+            Exporter(session, self, self.preferences),
+        )
+        self.virtual_camera = VirtualCamera(session)
         self.presets = PresetActions(session, self)
         self.panels = Panels(self, session, self.canvas)
         self.full_screen = FullScreen(self, self.canvas, self.panels)
@@ -59,6 +64,7 @@ class Window(QMainWindow):
             session.source_changed,
             session.state_changed,
             self.capture.recording_changed,
+            self.virtual_camera.switched,
         ):
             signal.connect(self._refresh)
         self.canvas.double_clicked.connect(self.full_screen.toggle)
@@ -78,7 +84,8 @@ class Window(QMainWindow):
         if event.type() == QEvent.Type.WindowStateChange:
             self.full_screen.follow_window_state()
             self.commands.refresh()
-            if self.isMinimized() and self.session.is_playing and not self.capture.recorder:
+            is_needed = self.capture.recorder or self.virtual_camera.sink
+            if self.isMinimized() and self.session.is_playing and not is_needed:
                 self._resumes_when_restored = True
                 self.session.play(False)
             elif not self.isMinimized() and self._resumes_when_restored:
@@ -104,6 +111,7 @@ class Window(QMainWindow):
         self._ticker.stop()
         self.hide()  # a thread may take a moment to finish its step
         self.capture.stop_recording()
+        self.virtual_camera.stop()
         for task in self.findChildren(TaskBar):
             task.stop()
         self.session.close()
@@ -118,7 +126,13 @@ class Window(QMainWindow):
     def _build_bars(self) -> None:
         session, actions = self.session, self.commands
         self._files = FileMenu(
-            self, session, actions, self.preferences, self.capture, self.exporter
+            self,
+            session,
+            actions,
+            self.preferences,
+            self.capture,
+            self.exporter,
+            self.virtual_camera,
         )
         menus = Menus(self, session, actions)
         menus.add_playback(self.panels)
@@ -156,6 +170,7 @@ class Window(QMainWindow):
     def _refresh(self) -> None:
         is_recording = self.capture.recorder is not None
         self.status.recording.setVisible(is_recording)
+        self.status.sending.setVisible(self.virtual_camera.sink is not None)
         record = (
             ("Stop recording", "stop-circle-fill")
             if is_recording

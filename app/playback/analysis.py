@@ -23,6 +23,7 @@ class AnalysedFrame(NamedTuple):
     frame: Frame
     result: Result
     panes: tuple[Result, ...]  # what to show: the result or its preview, and then any B side
+    for_camera: Result
     crop: Box | None
     is_waiting: bool  # for the followed thing to be traced to this frame
     seconds: dict[str, float]  # by stage
@@ -44,7 +45,7 @@ class Analysis:
         self._runs = {"a": _Run(Locator())}
         self._reframer: Reframer | None = None
 
-    def copy(self) -> "Analysis":
+    def copy(self) -> Analysis:
         """The same history, to go on from separately."""
         other = copy(self)
         # A Locator's history is immutable, so shallow copies are enough.
@@ -63,26 +64,43 @@ class Analysis:
 
     def analyse(self, frame: Frame, request: Request) -> AnalysedFrame:
         """Take in the next frame or, given the last one again, redo it."""
-        began = perf_counter()
-        b_side = self._b_side(frame, request)
-        between = perf_counter()
         locator = self._runs["a"].locator
-        locator.keep_stages = request.stages
+        locator.keep_stages = request.stages and not request.preview
         if not request.prompts:
             locator.follow(None)
             self._prompter = Prompter()
-        result = self._step("a", frame, request.settings, request.roi)
-        result = self._prompted(frame, result, request) if request.prompts else result
-        seconds = {"analyse": perf_counter() - between} | (
-            {"b_side": between - began} if b_side else {}
+        self._fork_b_side(request)
+        sides = {"analyse": partial(self._a_side, frame, request)}
+        if request.b_side and request.b_side != request.settings:
+            sides["b_side"] = partial(self._b_side, frame, request)
+        results, seconds = {}, {}
+        # They take turns to go first, which is slower: the frame is not in the processor's cache.
+        for stage in sorted(sides, reverse=frame.index % 2 == 1):
+            began = perf_counter()
+            results[stage] = sides[stage]()
+            seconds[stage] = perf_counter() - began
+        result = shown = results["analyse"]
+        if request.preview:
+            shown = self.by_method(request.preview, frame, request)
+        b_side = results.get("b_side", shown)
+        if request.preview and isinstance(request.b_side, Settings):
+            b_side = self._step(
+                "b preview", frame, replace(request.b_side, method=request.preview), request.roi
+            )
+        return AnalysedFrame(
+            frame,
+            result,
+            (shown, b_side) if request.b_side else (shown,),
+            self._for_camera(frame, result, request),
+            self._crop(frame, result, request),
+            self._prompter.is_waiting,
+            seconds,
         )
-        shown = self.by_method(request.preview, frame, request) if request.preview else result
-        panes = (shown, b_side) if b_side else (shown,)
-        crop = self._crop(frame, result, request)
-        return AnalysedFrame(frame, result, panes, crop, self._prompter.is_waiting, seconds)
 
     def by_method(self, method: str, frame: Frame, request: Request) -> Result:
         """The frame's result with another method than the main one."""
+        run = self._runs.setdefault(method, _Run(Locator()))
+        run.locator.keep_stages = request.stages and method == request.preview
         return self._step(method, frame, replace(request.settings, method=method), request.roi)
 
     def _step(self, name: str, frame: Frame, settings: Settings, roi: Box | None) -> Result:
@@ -92,28 +110,34 @@ class Analysis:
             return locator.redo()
         return locator.update(frame.image, frame.time, copy=False)
 
-    def _prompted(self, frame: Frame, result: Result, request: Request) -> Result:
+    def _a_side(self, frame: Frame, request: Request) -> Result:
+        result = self._step("a", frame, request.settings, request.roi)
+        if not request.prompts:
+            return result
         locator, propagator = self._runs["a"].locator, self._propagator
         sighting_at = partial(propagator.sighting_at, request) if propagator else None
         return self._prompter.prompted(locator, frame, result, request.selections, sighting_at)
 
-    def _b_side(self, frame: Frame, request: Request) -> Result | None:
-        settings = request.b_side
-        if not isinstance(settings, Settings):
+    def _fork_b_side(self, request: Request) -> None:
+        """B starts from the same past as A, once their settings differ."""
+        if not isinstance(request.b_side, Settings) or request.b_side == request.settings:
             self._runs.pop("b", None)
-            if settings is None:
-                return None
-            return result_of_baseline(settings, frame.image, request.settings, request.roi)
-        if "b" not in self._runs:  # B starts from the same past as A
-            locator = copy(self._runs["a"].locator)
-            locator.keep_stages = False
-            locator.follow(None)
+        elif "b" not in self._runs:
+            (locator := copy(self._runs["a"].locator)).follow(None)
             self._runs["b"] = self._runs["a"]._replace(locator=locator)
-        result = self._step("b", frame, settings, request.roi)
-        if request.preview:
-            return self._step(
-                "b preview", frame, replace(settings, method=request.preview), request.roi
-            )
+
+    def _b_side(self, frame: Frame, request: Request) -> Result:
+        if isinstance(request.b_side, str):
+            return result_of_baseline(request.b_side, frame.image, request.settings, request.roi)
+        assert request.b_side is not None
+        self._runs["b"].locator.keep_stages = self._runs["a"].locator.keep_stages  # to time alike
+        return self._step("b", frame, request.b_side, request.roi)
+
+    def _for_camera(self, frame: Frame, result: Result, request: Request) -> Result:
+        """Pixel and patch find something in any room, so only fusion can be trusted to hide it."""
+        is_private = request.virtual_camera and request.style.hides_background
+        if is_private and request.settings.method != "fusion" and not request.prompts:
+            return self._step("camera", frame, Settings(), request.roi)
         return result
 
     def _crop(self, frame: Frame, result: Result, request: Request) -> Box | None:

@@ -129,7 +129,7 @@ class FilePlayer(Player):
                 self.position = asked - 1 if self._frames_back and asked else found
             return self.position != found
 
-    def _looped_frames(self, index: int) -> Generator[tuple[Frame, float], None, None]:
+    def _looped_frames(self, index: int) -> Generator[tuple[Frame, float]]:
         """The span's frames in an endless loop, each with the time it took to read."""
         span = self.span
         # A step back is seldom the last, so keep the frames that the seek passes anyway.

@@ -63,7 +63,7 @@ class Propagator:
     ) -> None:
         """Until there are other selections."""
         first = request.selections[0].frame
-        passes: dict[int, Generator[tuple[int, Sighting], None, None]] = {}
+        passes: dict[int, Generator[tuple[int, Sighting]]] = {}
         for step in (-1, 1):
             locator = Locator(request.settings, roi=request.roi)
             found = propagate(self._source, locator, request.selections, backwards=step < 0)

@@ -8,6 +8,8 @@ from jsal_core.box import Box
 from jsal_core.errors import SourceError
 from jsal_core.evaluation.masks import read_mask
 from jsal_core.evaluation.metrics import FrameScore, score_frame
+from jsal_core.export.job import Job
+from jsal_core.export.records import Analysed
 from jsal_core.imaging.arrays import Bytes, Mask, Picture, Size
 from jsal_core.media.frame import Frame
 from jsal_core.rendering.render import draw, joined_bgra
@@ -31,6 +33,7 @@ class RenderedFrame:
     seconds: Mapping[str, float]  # by stage; "b_side" is the B side's analysis
     truth: Mask | None
     metrics: FrameScore | str | None  # or why there is none
+    for_camera: Picture | None = None
     due: float | None = None  # when it was captured or meant to appear; None unless playing
 
     @property
@@ -45,7 +48,13 @@ class RenderedFrame:
         """`pixels` at the source's own size, and not zoomed."""
         crop = self.analysed.crop if self.request.aspect else None
         viewport = Viewport.of(self.result.size, crop)
-        return _pixels(self.analysed, self.request, self.truth, viewport, self.is_stacked)
+        return _pixels(
+            self.analysed,
+            replace(self.request, captions=(0, 0)),
+            self.truth,
+            viewport,
+            self.is_stacked,
+        )
 
 
 def render_frame(analysed: AnalysedFrame, request: Request) -> RenderedFrame:
@@ -62,8 +71,20 @@ def render_frame(analysed: AnalysedFrame, request: Request) -> RenderedFrame:
     began = perf_counter()
     viewport, is_stacked = _layout(analysed, request)
     pixels = _pixels(analysed, request, truth, viewport, is_stacked)
+    for_camera = _for_camera(analysed, request)
     seconds = {**analysed.seconds, "draw": perf_counter() - began}
-    return RenderedFrame(analysed, request, pixels, viewport, is_stacked, seconds, truth, metrics)
+    return RenderedFrame(
+        analysed, request, pixels, viewport, is_stacked, seconds, truth, metrics, for_camera
+    )
+
+
+def _for_camera(analysed: AnalysedFrame, request: Request) -> Picture | None:
+    """The view alone: no preview, B side, errors, zoom or mirror."""
+    if request.virtual_camera is None:
+        return None
+    job = Job(sources=(), style=request.style, reframe=bool(request.aspect))
+    crop = analysed.crop or Box(0, 0, *analysed.result.size)
+    return request.virtual_camera.prepare(Analysed(analysed.frame, analysed.for_camera, crop), job)
 
 
 def _layout(analysed: AnalysedFrame, request: Request) -> tuple[Viewport, bool]:
@@ -83,7 +104,8 @@ def _pixels(
     viewport: Viewport,
     is_stacked: bool,
 ) -> Bytes:
-    image, style = analysed.frame.image, replace(request.style, shows_others=True)
+    image = analysed.frame.image
+    style = replace(request.style, shows_others=True, captions=request.captions)
 
     def pane(result: Result) -> Picture:
         if request.preview:

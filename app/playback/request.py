@@ -4,12 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from jsal_core.box import Box
 from jsal_core.imaging.arrays import Size
 from jsal_core.rendering.style import Style
 from jsal_core.selection import Selections, merged
 from jsal_core.settings import Settings
+
+if TYPE_CHECKING:
+    from jsal_core.export.virtual_camera import CameraSink
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Request:
     prompts: Selections = ()  # each click or box on the thing to follow, in order
     style: Style = field(default_factory=Style)
     viewport_size: Size = (960, 540)  # device pixels to fill
+    captions: tuple[int, int] = (0, 0)  # the pixels that they take at each pane's top and bottom
     zoom: float = 1.0
     centre: tuple[float, float] = (0.5, 0.5)  # of the zoomed view, as fractions of the picture
     aspect: Fraction | None = None  # show the reframed view
@@ -28,6 +33,7 @@ class Request:
     close_up: bool = False  # with a B side, fill each half with the part around the main object
     preview: str | None = None  # show this method's map in place of the view
     thumbnail_size: Size | None = None  # make a thumbnail of each method's map
+    virtual_camera: CameraSink | None = None  # draw the view for it too
     stages: bool = False
     truth: Mapping[int, Path | Box] | None = None  # by frame index
     errors: bool = False  # colour the picture by its errors against the truth

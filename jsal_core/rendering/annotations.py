@@ -46,7 +46,9 @@ def draw_objects(picture: Picture, result: Result, viewport: Viewport, style: St
             label = _label(f"#{found.id}  {found.score:.2f}", colour, unit)
             if label.shape[1] > 1.3 * (right - left):  # it would cover its neighbours
                 label = _label(f"#{found.id}", colour, unit)
-            _paste(picture, label, left - thickness // 2, top - len(label))
+            above, below = style.captions
+            free = picture[above : len(picture) - below]
+            _paste(free, label, left - thickness // 2, top - len(label) - above)
 
 
 def _colour(found: SalientObject) -> Colour:

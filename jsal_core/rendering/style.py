@@ -41,6 +41,7 @@ class Style:
     mirror: bool = False
     background: Background | None = None  # by default a green screen
     shows_others: bool = False  # faint outlines of the objects that are not followed
+    captions: tuple[int, int] = (0, 0)  # rows at the top and the bottom that labels keep out of
 
     def __post_init__(self) -> None:
         if self.view not in VIEWS:
@@ -57,6 +58,10 @@ class Style:
     @property
     def has_legend(self) -> bool:
         return self.view in ("heat", "side")
+
+    @property
+    def hides_background(self) -> bool:
+        return self.view in ("blur", "replace")
 
     @property
     def has_opacity(self) -> bool:

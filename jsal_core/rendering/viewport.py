@@ -22,7 +22,7 @@ class Viewport:
     size: Size
 
     @classmethod
-    def of(cls, whole: Size, region: Box | None = None, limit: Size | None = None) -> "Viewport":
+    def of(cls, whole: Size, region: Box | None = None, limit: Size | None = None) -> Viewport:
         """By default the whole picture at its own size; with `limit`, as large as fits in it."""
         region = region or Box(0, 0, *whole)
         factor = min(limit[0] / region.width, limit[1] / region.height) if limit else 1

@@ -67,7 +67,8 @@ def test_a_bad_address_leaves_the_file_playing_and_a_served_file_can_be_exported
     assert ui.session.source.name == str(clip)
     open_stream(ui, f"{web.url}/whole/a.mp4")
     ui.until(lambda: ui.session.source.name.startswith("http") and ui.session.frame_count == 50)
-    ui.menu("File", "Export", "MOT", answer=here / "m.txt")
+    ui.settle()
+    ui.export("Data", "MOT", here / "m.txt")
     ui.until(lambda: "Saved" in ui.window.status.currentMessage())
     assert len(Path("m.txt").read_text().splitlines()) == 50 and len(web.requests) == 2
 

@@ -133,7 +133,7 @@ def test_a_click_chooses_an_object_and_the_crop_goes_to_it(ui, here):
     assert (
         ui.rendered.viewport.region.contains(250, 90) and ui.rendered.viewport.region.width == 101
     )
-    ui.click(ui.window.canvas, ui.on_picture(250, 10))
+    ui.press("Esc")
     ui.until(lambda: ui.rendered.result.objects[0].id == main.id)
 
 

@@ -48,6 +48,7 @@ def test_a_walk_from_first_launch_drags_each_slider_to_a_visible_effect(ui, name
 
     QTest.mouseRelease(slider, LEFT, pos=QPoint(slider.width(), 8))
     ui.until(lambda: not ui.rendered.request.preview)
+    ui.settle()
     assert ui.session.request.settings.method == "fusion"
     assert np.array_equal(on_screen(ui), before) == ("fusion" not in PARAMETERS[name].methods)
 

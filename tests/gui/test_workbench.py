@@ -41,7 +41,7 @@ def test_a_new_users_walk_ends_in_the_same_boxes_as_the_command(ui, clip, here):
     assert ui.rendered.pixels[..., 0].size > 0.9 * canvas.width() * canvas.height()
     assert ui.rendered.pixels.shape[1] == 2 * ui.rendered.viewport.size[0]
     ui.menu("Tuning", "Save preset", answer=here / "mine")
-    ui.menu("File", "Export", "Boxes", answer=here / "window.csv")
+    ui.export("Data", "Boxes", here / "window.csv")
     ui.until(lambda: not ui.window.exporter.task.is_running)
     assert load_preset("mine.toml").downscale == 0.35
     exported = Path("window.csv").read_text()
@@ -149,7 +149,7 @@ def test_the_export_and_the_command_give_what_is_shown(ui, here):
     ui.press("2")
     ui.menu("View", "Reframe", "1:1")
     ui.until(lambda: ui.rendered.viewport.region == (140, 0, 180, 180))
-    ui.menu("File", "Export", "Overlay", answer=here / "window.mp4")
+    ui.export("As shown", "Video", here / "window.mp4")
     ui.until(lambda: not ui.window.exporter.task.is_running)
     ui.menu("Tuning", "Copy as command")
     assert jsal(*shlex.split(QApplication.clipboard().text())[1:]).returncode == 0
@@ -177,7 +177,7 @@ def test_a_drawn_box_is_the_truth(ui, clip):
 
 def test_an_export_can_be_cancelled(ui, here):
     ui.open_paused("demo")
-    ui.menu("File", "Export", "Overlay", answer=here / "o.mp4")
+    ui.export("As shown", "Video", here / "o.mp4")
     ui.until(lambda: Path("o.mp4").exists())
     ui.click(ui.window.exporter.task.cancel_button)
     ui.until(lambda: "cancelled" in ui.window.statusBar().currentMessage())
@@ -233,7 +233,8 @@ def test_every_control_has_a_name_and_fits_at_1280_by_720(ui, clip):
         for widget in ui.window.findChildren(QWidget)
         if isinstance(widget, kinds) and widget.isVisible() and not isinstance(widget, QScrollBar)
     ]
-    assert len(controls) > 40 and all(control.accessibleName() for control in controls)
+    assert len(controls) > 40
+    assert [control.objectName() for control in controls if not control.accessibleName()] == []
     needed = ui.window.minimumSizeHint()
     assert needed.width() <= 1280 and needed.height() <= 690
 
