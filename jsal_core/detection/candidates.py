@@ -18,7 +18,8 @@ from .regions import measured
 f32 = np.float32
 
 _CUT_OFF = 0.15  # of a side of its window, that an object covers
-_PERSON = 1.5  # log-odds
+_PERSON = 1.5  # the log-odds that a sitter needs,
+_FRAMED, _AS_BEFORE = 4.0, 3.0  # less these if framed as one, and if one was there a moment ago
 _SITTER_HEIGHT = 0.45  # of the picture
 _STEADINESS = 0.6  # the last key frame's weight, where the picture has not changed since
 _CHANGED = 12  # grey levels at which it has no weight
@@ -45,7 +46,6 @@ class Candidate(NamedTuple):
     cells: Mask  # on the map
     look: Look
     is_cut_off: bool  # by its window
-    is_sitter: bool  # a large person before a fixed camera, of whom only a part may have moved
 
     @property
     def is_owned(self) -> bool:
@@ -78,9 +78,20 @@ def candidates_in(
     candidates = []
     for group in objects_in(answer):
         still = group.cells & ~has_moved
-        person = not look.is_of_movers and still.any() and answer.person[still].mean() > _PERSON
-        candidates.append(_candidate(view, look, close_up, group, level, bool(person)))
-    return [candidate for candidate in candidates if candidate]
+        person = answer.person[still].mean() if still.any() and not look.is_of_movers else -np.inf
+        if one := _candidate(view, look, close_up, group, level):
+            is_sitter = view.is_camera_fixed and _is_sitter(one.detection, float(person), before)
+            candidates.append(one._replace(detection=one.detection._replace(is_sitter=is_sitter)))
+    return candidates
+
+
+def _is_sitter(found: Detection, person: float, before: Before | None) -> bool:
+    left, top, right, bottom = found.edges
+    is_framed = bottom > 0.98 and left > 0.02 and right < 0.98  # only the bottom edge cuts it off
+    earlier = before.objects if before else ()
+    was_one = any(one.is_sitter and iou(one.edges, found.edges) > 0.7 for one in earlier)
+    needed = _PERSON - _FRAMED * is_framed - _AS_BEFORE * was_one
+    return bottom - top > _SITTER_HEIGHT and person > needed
 
 
 def _steadied(log_odds: Floats, window: Edges, before: Before) -> Floats:
@@ -96,7 +107,7 @@ def _steadied(log_odds: Floats, window: Edges, before: Before) -> Floats:
 
 
 def _candidate(
-    view: KeyView, look: Look, close_up: CloseUp, group: Group, level: int, is_person: bool
+    view: KeyView, look: Look, close_up: CloseUp, group: Group, level: int
 ) -> Candidate | None:
     shape, window = close_up.shape(group.log_odds), close_up.window
     if (seen := measured(shape, level)) is None:
@@ -109,5 +120,4 @@ def _candidate(
     cells[box.rows_and_columns] = levels > level
     sides = zip(window, (inside[:, 0], inside[0], inside[:, -1], inside[-1]), strict=True)
     is_cut_off = any(0 < edge < 1 and side.mean() > _CUT_OFF for edge, side in sides)
-    is_sitter = is_person and view.is_camera_fixed and edges[3] - edges[1] > _SITTER_HEIGHT
-    return Candidate(detection, cells, look, is_cut_off, is_sitter) if cells.any() else None
+    return Candidate(detection, cells, look, is_cut_off) if cells.any() else None

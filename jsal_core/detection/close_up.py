@@ -28,7 +28,7 @@ class Answer(NamedTuple):
     person: Floats  # the log-odds that it is on a person
     score: float  # the mask's expected IoU
 
-    def averaged(self, other: "Answer") -> "Answer":
+    def averaged(self, other: Answer) -> Answer:
         pairs: Iterable[tuple[Any, Any]] = zip(self, other, strict=True)
         return Answer(*((ours + theirs) / 2 for ours, theirs in pairs))
 

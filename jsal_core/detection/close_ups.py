@@ -18,6 +18,7 @@ _MOSTLY = 0.8  # of a region, that makes it one mover
 _LEAST_SUPPORT = 0.2  # of an object, that the map must cover
 _TAKEN = 0.5  # of an object that is already another's; more makes it a duplicate
 _FRAGMENT, _SAME_COLOURS = 0.15, 0.9  # of the whole's area; the product of their appearances
+_GESTURE = 4  # times that the moving part of a sitter counts
 _SLIVER = np.ones((7, 7), np.uint8)
 
 
@@ -32,7 +33,7 @@ def detect(view: KeyView, before: Before | None, level: int, settings: Settings)
     candidates = camera.look_at(
         camera.looks(others, is_of_movers=False), 0.4 if movers.any() else 0.8
     )
-    for person in (one for one in candidates if one.is_sitter):
+    for person in (one for one in candidates if one.detection.is_sitter):
         movers = movers * (cv2.dilate(person.cells.view(np.uint8), _SLIVER) == 0)
     candidates += camera.look_at(camera.looks(movers, is_of_movers=True), 0.85)
     candidates += camera.look_at(_wider_looks(candidates), 1)
@@ -121,7 +122,7 @@ def _distinct(
         return (
             not one.is_cut_off,
             one.is_owned,
-            one.is_sitter,
+            one.detection.is_sitter,
             one.look.is_of_movers,
             one.detection.area,
         )
@@ -138,6 +139,7 @@ def _distinct(
             rest := found if free > 0.9 else _without(found, taken, level)
         ) and rest.area >= min_area:
             moved = float(np.mean(view.movers[own] > level))
+            moved = min(moved * _GESTURE, 1) if rest.is_sitter else moved
             kept.append(one._replace(detection=rest._replace(moved=moved)))
             taken |= own
     detections = sorted((one.detection for one in kept), key=lambda one: (one.is_mover, one.area))
@@ -149,7 +151,8 @@ def _is_scene(candidate: Candidate, others: list[Candidate]) -> bool:
     if candidate.look.is_of_movers:
         return False
     around = cv2.dilate(candidate.cells.view(np.uint8), _SLIVER)
-    return sum(one.detection.is_mover and around[one.cells].mean() > 0.8 for one in others) >= 2
+    inside = [one for one in others if one.detection.is_mover and around[one.cells].mean() > 0.8]
+    return len(inside) >= 2
 
 
 def _without(found: Detection, taken: Mask, level: int) -> Detection | None:

@@ -48,6 +48,7 @@ class Detection(NamedTuple):
     score: float  # 0..1
     appearance: Floats  # a unit vector; the product of two is 1 if their colours are the same
     moved: float = 0.0  # the fraction of it that has been seen to move
+    is_sitter: bool = False  # a large person before a fixed camera, who may move only a hand
 
     @property
     def is_mover(self) -> bool:

@@ -31,7 +31,7 @@ class Detector(NamedTuple):
     of_key_frame: Lazy[Detections]
 
     @classmethod
-    def of(cls, found: Found, settings: Settings, last: "Detector | None") -> "Detector":
+    def of(cls, found: Found, settings: Settings, last: Detector | None) -> Detector:
         last = last if last and last.settings == settings else None
         if last and last.found is found:
             return last

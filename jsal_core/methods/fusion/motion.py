@@ -62,7 +62,7 @@ class Memory(NamedTuple):
     idle: Floats  # seconds since each cell last changed
 
     @classmethod
-    def first(cls, appearance: Floats, colours: Picture) -> "Memory":
+    def first(cls, appearance: Floats, colours: Picture) -> Memory:
         maps = cv2.merge((appearance, np.full_like(appearance, -MAX_LOG_ODDS)))
         zeros = np.zeros((*appearance.shape, 4), f32)
         return cls(
@@ -173,7 +173,9 @@ class Update:
         # Rain or light can make the network take a conspicuous still object for a new mover.
         is_false, is_scenery = (known == 0) & (areas > 0), active < _LEAST_ACTIVE * areas
         if is_false.any():
-            is_false &= np.bincount(labels[self._has_proof()], minlength=count) <= _LEAST_ACTIVE * areas
+            is_false &= (
+                np.bincount(labels[self._has_proof()], minlength=count) <= _LEAST_ACTIVE * areas
+            )
             movers = np.where(is_false[labels], f32(-1), movers)
         if is_scenery.any():
             settled = cv2.dilate(is_scenery[labels].view(np.uint8), np.ones((5, 5), np.uint8)) > 0
