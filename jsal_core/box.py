@@ -16,7 +16,7 @@ class Box(NamedTuple):
     height: int
 
     @classmethod
-    def from_fractions(cls, edges: Edges, size: tuple[int, int]) -> "Box":
+    def from_fractions(cls, edges: Edges, size: tuple[int, int]) -> Box:
         """The box for (left, top, right, bottom) in 0..1, clipped to `size` and never empty."""
         width, height = size
         x = min(max(round(edges[0] * width), 0), width - 1)
@@ -37,16 +37,16 @@ class Box(NamedTuple):
     def contains(self, x: float, y: float) -> bool:
         return self.x <= x < self.x + self.width and self.y <= y < self.y + self.height
 
-    def moved(self, across: int, down: int) -> "Box":
+    def moved(self, across: int, down: int) -> Box:
         return self._replace(x=self.x + across, y=self.y + down)
 
-    def clipped(self, size: tuple[int, int]) -> "Box | None":
+    def clipped(self, size: tuple[int, int]) -> Box | None:
         """The part inside a picture of this (width, height), if there is any."""
         x, y = max(self.x, 0), max(self.y, 0)
         right, bottom = min(self.x + self.width, size[0]), min(self.y + self.height, size[1])
         return Box(x, y, right - x, bottom - y) if right > x and bottom > y else None
 
-    def iou(self, other: "Box") -> float:
+    def iou(self, other: Box) -> float:
         """Intersection over union."""
         return iou(self.fractions((1, 1)), other.fractions((1, 1)))
 

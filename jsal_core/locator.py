@@ -6,7 +6,7 @@ from functools import cache
 from itertools import chain
 from math import isfinite
 from operator import index
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -33,9 +33,6 @@ class Timed(Protocol):
     def image(self) -> Picture: ...
     @property
     def time(self) -> float: ...
-
-
-AnyFrame = TypeVar("AnyFrame", bound=Timed)
 
 
 class _Step(NamedTuple):
@@ -99,9 +96,9 @@ class Locator:
         prepared = prepare(picture, time, self.settings, self.roi)
         return self._finish(estimate(prepared, past, self.keep_stages))
 
-    def update_all(
+    def update_all[AnyFrame: Timed](
         self, frames: Iterable[AnyFrame]
-    ) -> Generator[tuple[AnyFrame, Result], None, None]:
+    ) -> Generator[tuple[AnyFrame, Result]]:
         """Each frame with the result that `update` would give, computed on several threads.
 
         It reads a few frames ahead and does not copy them, so it suits files and not cameras.
@@ -113,7 +110,7 @@ class Locator:
         unread, settings = chain([first], unread), self.settings
         backlog = Backlog(self._done and self._done.estimated.history, self.keep_stages)
 
-        def prepared() -> Generator[AnyFrame, None, None]:
+        def prepared() -> Generator[AnyFrame]:
             try:
                 for frame in unread:
                     picture, time = as_picture(frame.image), frame_time(frame.time, None)

@@ -17,10 +17,10 @@ class Objects(NamedTuple):
     time: float
     tracks: Tracks
     follower: Follower | None = None
-    before_cut: "Objects | None" = None  # as in the `History`
+    before_cut: Objects | None = None  # as in the `History`
     doubles: frozenset[int] = frozenset()  # the ids of tracks that are the followed thing too
 
-    def following(self, follower: Follower | None) -> "Objects":
+    def following(self, follower: Follower | None) -> Objects:
         """With this follower. It takes the id of a track that agrees with it, or else a new one."""
         tracks, own = self.tracks, follower and follower.track
         if not (follower and own and own.shape):

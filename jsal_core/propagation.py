@@ -61,7 +61,7 @@ class Sightings:
 
 def propagate(
     source: Source, locator: Locator, selections: Selections, backwards: bool
-) -> Generator[tuple[int, Sighting], None, None]:
+) -> Generator[tuple[int, Sighting]]:
     """Feed a new Locator the frames from the first selection's on, to the start or to the end."""
     first, by_frame = selections[0].frame, {one.frame: one for one in selections}
     with closing(_reversed(source, first) if backwards else source.frames(first)) as frames:

@@ -3,7 +3,7 @@
 from collections import deque
 from fractions import Fraction
 from math import inf
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,8 +13,6 @@ from .imaging.arrays import Mask, Size
 from .imaging.resizing import limited
 from .locator import frame_time
 from .result import Result
-
-Item = TypeVar("Item")
 
 _PROFILE_SIDE = 160
 _TOLERATED_LOSS = 0.02  # of the object, against the best crop, before the crop follows
@@ -53,7 +51,7 @@ class _Subject(NamedTuple):
     since: float = inf  # when the shot first had a subject
     take: int = 0  # counts the cuts from one subject to another
 
-    def next(self, result: Result, time: float) -> "_Subject":
+    def next(self, result: Result, time: float) -> _Subject:
         boxes = {found.id: found.box for found in result.reported}
         subject = self._replace(box=boxes[self.id], last_seen=time) if self.id in boxes else self
         if result.box is None or (main := result.objects[0]).id == self.id:
@@ -177,7 +175,7 @@ def _head(mask: Mask) -> tuple[float, float]:
     return float(centre - radius), float(centre + radius)
 
 
-class LookAhead(Generic[Item]):
+class LookAhead[Item]:
     """Holds frames back a little, so that the crop can start to move before its subject does."""
 
     def __init__(self, reframer: Reframer) -> None:

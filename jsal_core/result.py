@@ -31,7 +31,7 @@ class SalientObject:
     trail: tuple[tuple[int, int], ...] = ()
     is_seen: bool = True  # or else it is hidden for a moment, and its box is where it should be
 
-    def moved(self, across: int, down: int) -> "SalientObject":
+    def moved(self, across: int, down: int) -> SalientObject:
         trail = tuple((x + across, y + down) for x, y in self.trail)
         return replace(self, box=self.box.moved(across, down), trail=trail)
 

@@ -48,7 +48,7 @@ def checked_selection(
     try:
         points = tuple((floor(x), floor(y), bool(is_on)) for x, y, is_on in clicks)
         box = None if box is None else Box(*map(round, box))
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         form = "a click is (x, y, is_on), and a box is (x, y, width, height), in pixels"
         raise SettingError(form) from None
     for x, y, _ in points:

@@ -47,7 +47,7 @@ class History(NamedTuple):
     signature: FrameSignature
     detector: Detector
     method_state: object
-    before_cut: "History | None"  # the end of the last shot, while that may still return
+    before_cut: History | None  # the end of the last shot, while that may still return
 
 
 class Estimate(NamedTuple):

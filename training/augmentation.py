@@ -1,7 +1,6 @@
 """Random crops, and the changes that cameras and codecs make to a picture."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -10,10 +9,9 @@ from numpy.random import Generator
 from .data import Sample
 
 Size = tuple[int, int]  # (width, height)
-Item = TypeVar("Item")
 
 
-def pick(rng: Generator, items: Sequence[Item]) -> Item:
+def pick[Item](rng: Generator, items: Sequence[Item]) -> Item:
     return items[rng.integers(len(items))]
 
 

@@ -57,6 +57,7 @@ class Batches(Dataset[Batch]):
                 num_workers=max(CORES - 1, 1),
                 collate_fn=lambda batch: batch,
                 pin_memory=True,
+                multiprocessing_context="fork",  # so that they share the pictures
             )
             self._coming = iter(loader)
         self._next_step = step + 1

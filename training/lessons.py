@@ -1,6 +1,6 @@
 """One training example for the close-up network: a picture, a prompt, and the right answer."""
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,18 +14,17 @@ from .canvas import Canvas, Figure, photographed, sprite_of, window_around
 from .drawing import smooth_noise
 from .photos import Photo, Photos, Thing
 
-Choice = TypeVar("Choice")
-
 _SCENES: dict[scenes.Scene, float] = {
     scenes.salient: 0.22, scenes.group: 0.08, scenes.people: 0.1,
     scenes.filmed: 0.04, scenes.passer_by: 0.05, scenes.portrait: 0.12, scenes.sitters: 0.04,
     scenes.pedestrians: 0.17, scenes.cluster: 0.08, scenes.drawn: 0.03, scenes.camouflaged: 0.01,
-    scenes.scene_only: 0.05, scenes.avatar: 0.012,
+    scenes.scene_only: 0.05, scenes.avatar: 0.015, scenes.traffic: 0.035,
 }  # fmt: skip
 _SMALL_SCENES = _SCENES | {
     scenes.portrait: 0,
     scenes.sitters: 0,
     scenes.avatar: 0,
+    scenes.traffic: 0,
     scenes.pedestrians: 0.35,
 }
 _LARGE_SCENES = _SCENES | {scenes.portrait: 0.35, scenes.pedestrians: 0.12, scenes.passer_by: 0}
@@ -65,6 +64,9 @@ def detection(rng: Generator, photos: Photos, size: Size) -> Lesson:
         noise = smooth_noise(rng, truth.shape[::-1], len(truth) * rng.uniform(0.2, 0.7))[..., 0]
         centre = cv2.blur(np.pad(np.ones(np.array(truth.shape) - 16, "f4"), 8), (15, 15))
         truth = (0.3 * noise + centre > rng.uniform(0.5, 1.1)).astype(np.float32)
+    elif scene is scenes.traffic and truth.any():  # a coarse map takes in the road between them
+        reach = int(len(truth) * rng.uniform(0.05, 0.5)) | 1
+        truth = cv2.morphologyEx(truth, cv2.MORPH_CLOSE, np.ones((reach, reach), np.uint8))
     coarseness = rng.uniform(1.5, 6) if is_far else log_uniform(rng, 1, 4)
     found, movers = rough(rng, canvas.image, truth, coarseness), None
     if scene is scenes.camouflaged or rng.random() < (0.8 if is_far else 0.4 if subjects else 0.2):
@@ -211,7 +213,7 @@ def corrected(rng: Generator, prompt: Prompt, truth: np.ndarray, answer: np.ndar
     return prompt._replace(clicks=(*prompt.clicks, click))
 
 
-def _weighted(rng: Generator, weights: dict[Choice, float]) -> Choice:
+def _weighted[Choice](rng: Generator, weights: dict[Choice, float]) -> Choice:
     running = np.cumsum(list(weights.values()))
     return list(weights)[int(np.searchsorted(running, rng.random() * running[-1]))]
 

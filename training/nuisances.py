@@ -22,7 +22,7 @@ class Bars(NamedTuple):
     fill: np.ndarray | None  # a colour, or None for a blurred copy of the picture
 
     @classmethod
-    def random(cls, rng: Generator, size: Size) -> "Bars":
+    def random(cls, rng: Generator, size: Size) -> Bars:
         width, height = size
         at_sides = rng.random() < (0.75 if width > height else 0.2)
         x = int(width * rng.uniform(0.08, 0.35)) if at_sides else 0
@@ -53,7 +53,7 @@ class Caption(NamedTuple):
     speed: float  # pixels a frame
 
     @classmethod
-    def random(cls, rng: Generator, size: Size) -> "Caption":
+    def random(cls, rng: Generator, size: Size) -> Caption:
         is_ticker = rng.random() < 0.5
         height = max(5, int(size[1] * rng.uniform(0.05, 0.14)))
         width = size[0] if is_ticker else min(int(height * rng.uniform(1.5, 5)), size[0] // 3)

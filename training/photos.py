@@ -26,7 +26,7 @@ class Thing(NamedTuple):
     is_part: bool = False  # of another thing, so that one click does not mean it
 
     @classmethod
-    def of(cls, mask: np.ndarray, kind: str) -> "Thing":
+    def of(cls, mask: np.ndarray, kind: str) -> Thing:
         return cls(rle.encode(np.asfortranarray(mask.view(np.uint8))), kind)
 
     @property

@@ -100,6 +100,30 @@ def pedestrians(rng: Generator, photos: Photos, size: Size) -> Canvas:
     return canvas
 
 
+def traffic(rng: Generator, photos: Photos, size: Size) -> Canvas:
+    """Vehicles on a road that runs into the distance."""
+    canvas, (width, height) = empty(rng, photos, size), size
+    far = np.array((rng.uniform(0.2, 0.8) * width, rng.uniform(-0.4, 0.25) * height))
+    lanes, spread = int(rng.integers(3, 9)), rng.uniform(0.5, 1.8) * width
+    ends = np.column_stack(
+        (width / 2 + np.linspace(-spread, spread, lanes + 1), [height] * (lanes + 1))
+    )
+    grey = rng.uniform(35, 150) * rng.normal(1, 0.03, 3)
+    cv2.fillConvexPoly(canvas.image, np.array((far, ends[0], ends[-1]), int), grey, cv2.LINE_AA)
+    for end in ends.astype(int).tolist():
+        paint, thickness = grey + rng.uniform(-30, 90), pick(rng, (1, 1, 1, 3))
+        cv2.line(canvas.image, far.astype(int).tolist(), end, paint, thickness, cv2.LINE_AA)
+    for nearness in np.sort(rng.uniform(0.2, 1, rng.integers(3, 16))):
+        sprite, lane = sprite_of(*pick(rng, photos.vehicles)), rng.integers(lanes)
+        x, foot = far + nearness * (ends[lane : lane + 2].mean(axis=0) - far)
+        across = min(2 * spread / lanes, 0.35 * width) * nearness * rng.uniform(0.55, 0.9)
+        down = across * np.clip(len(sprite) / sprite.shape[1] * rng.uniform(1, 1.6), 0.5, 1.3)
+        edges = np.array((x - across / 2, foot - down, x + across / 2, foot))
+        canvas.subjects.append(canvas.paste(rng, sprite, edges))
+        canvas.subjects[-1].is_person = False
+    return canvas
+
+
 def cluster(rng: Generator, photos: Photos, size: Size) -> Canvas:
     """Cut-outs that meet: the same one several times, or different ones."""
     count = pick(rng, (1, 2, 2, 2, 3, 4))

@@ -124,7 +124,7 @@ def evaluate(pictures: Path, masks: Path, **options: Any) -> None:
         sys.exit(1)
 
 
-def _save(files: dict[str, Path], rows: "dict[str, Scores]", swept: str | None) -> None:
+def _save(files: dict[str, Path], rows: dict[str, Scores], swept: str | None) -> None:
     if "details" in files:
         from jsal_core.evaluation.details import save_details
 
@@ -139,7 +139,7 @@ def _save(files: dict[str, Path], rows: "dict[str, Scores]", swept: str | None) 
         save_sheet(files["sheet"], {name: row.samples for name, row in rows.items()})
 
 
-def _json(rows: "dict[str, Scores]", swept: str | None) -> str:
+def _json(rows: dict[str, Scores], swept: str | None) -> str:
     records = [
         ({"name": name.removeprefix("method=")} if len(rows) > 1 else {})
         | {"count": row.count, **row.figures, "settings": asdict(row.settings)}
@@ -148,7 +148,7 @@ def _json(rows: "dict[str, Scores]", swept: str | None) -> str:
     return json.dumps(records if swept or len(rows) > 1 else records[0], indent=2)
 
 
-def _table(rows: "dict[str, Scores]") -> str:
+def _table(rows: dict[str, Scores]) -> str:
     from jsal_core.evaluation.scoring import TITLES
 
     names = [name for name in TITLES if any(name in row.figures for row in rows.values())]
@@ -158,6 +158,6 @@ def _table(rows: "dict[str, Scores]") -> str:
         lines.append([label, str(row.count), *cells])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join(
-        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])])
+        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:], strict=True)])
         for line in lines
     )

@@ -53,7 +53,7 @@ class DataSet:
         self.cases = [replace(case, is_sampled=case.source.name in names) for case in self.cases]
 
     @classmethod
-    def of(cls, source: Source, truth: Mapping[int, Path | Box]) -> "DataSet":
+    def of(cls, source: Source, truth: Mapping[int, Path | Box]) -> DataSet:
         """A video as one case; stills as a case each."""
         if source.is_timed:
             return cls([Case(source, truth)])

@@ -35,7 +35,7 @@ class Anchor(NamedTuple):
     thumbnail: Bytes
 
     @classmethod
-    def of(cls, picture: Picture, found: Detection) -> "Anchor":
+    def of(cls, picture: Picture, found: Detection) -> Anchor:
         close_up = close_up_of(picture, window_around(found.edges, size_of(picture), _MARGIN))
         memory = close_up.remember(mask_in(close_up, found.shape))
         return cls(_without_picture(found), memory, thumbnail_of(picture, found))
@@ -66,7 +66,7 @@ class Follower(NamedTuple):
     def sighting(self) -> Sighting:
         return Sighting(self.found and _without_picture(self.found), self.anchors)
 
-    def predicted(self, step: Step, is_cut: bool) -> "Follower":
+    def predicted(self, step: Step, is_cut: bool) -> Follower:
         """A step later, if it is not found."""
         track = self.track and self.track.predicted(step)
         if track and (is_cut or track.unseen > MAX_AGE):  # nothing is known of where it is
@@ -74,20 +74,20 @@ class Follower(NamedTuple):
             track = track._replace(filter=still, unseen=max(track.unseen, MAX_AGE))
         return self._replace(track=track)
 
-    def placed(self, sighting: Sighting, picture: Picture, step: Step) -> "Follower":
+    def placed(self, sighting: Sighting, picture: Picture, step: Step) -> Follower:
         """This prediction, with what is known of the frame from elsewhere."""
         found, known = sighting.found, self._replace(anchors=sighting.anchors, recent=None)
         if found:
             found = found._replace(shape=found.shape._replace(picture=picture))
         return known.seen(found, step)
 
-    def selected(self, found: Detection | None, picture: Picture, step: Step) -> "Follower":
+    def selected(self, found: Detection | None, picture: Picture, step: Step) -> Follower:
         """This prediction, with what the user has pointed at. Its box is not smoothed."""
         anchors = (*self.anchors, Anchor.of(picture, found)) if found else self.anchors
         known = self._replace(anchors=anchors[:1] + anchors[1:][1 - _MOST_ANCHORS :], recent=None)
         return known._replace(others=frozenset()).seen(found, step._replace(smoothing=0))
 
-    def seen(self, found: Detection | None, step: Step) -> "Follower":
+    def seen(self, found: Detection | None, step: Step) -> Follower:
         track = self.track
         if found is None:
             return self
@@ -96,7 +96,7 @@ class Follower(NamedTuple):
             return self._replace(track=track, last=found, recent_age=0.0)
         return self._replace(track=track.matched(found, step), last=found)
 
-    def sought(self, picture: Picture, step: Step, objects: Sequence[Track]) -> "Follower":
+    def sought(self, picture: Picture, step: Step, objects: Sequence[Track]) -> Follower:
         """This prediction, corrected by close-ups. `objects` are those that fusion has found."""
         if not self.anchors:
             return self
@@ -147,7 +147,7 @@ class Follower(NamedTuple):
             max(one @ appearance for one in known + [t.appearance for t in [self.track] if t])
         )
 
-    def _learnt(self, last: Look, objects: Sequence[Track]) -> "Follower":
+    def _learnt(self, last: Look, objects: Sequence[Track]) -> Follower:
         track = self.track
         assert track is not None and track.shape is not None
         ids = {one.id for one in objects}

@@ -58,7 +58,7 @@ class Backdrop:
                 (outline > 255 - _VANISHES).all(axis=1),
                 (outline < _VANISHES).all(axis=1),
             )
-            self._is_black = bool(white.sum() > max(black.sum(), len(outline) // 10))
+            self._is_black = bool(white.sum() > max(int(black.sum()), len(outline) // 10))
             self.is_chosen = len(outline) > 0
         over_black = cv2.cvtColor(cv2.cvtColor(bgra, cv2.COLOR_RGBA2mRGBA), cv2.COLOR_BGRA2BGR)
         if self._is_black:

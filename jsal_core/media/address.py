@@ -37,7 +37,7 @@ class Address(NamedTuple):
     login: tuple[str, str] | None  # the user and the password
 
     @classmethod
-    def parse(cls, text: str) -> "Address":
+    def parse(cls, text: str) -> Address:
         name = name_of(text)
         if not name.lower().startswith(tuple(f"{scheme}://" for scheme in _SCHEMES)):
             raise SourceError(f"{name}: an address must start with rtsp://, http:// or https://")

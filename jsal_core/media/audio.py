@@ -50,7 +50,7 @@ class Soundtrack:
     def close(self) -> None:
         self._input.close()
 
-    def _from_start(self, stream: av.AudioStream) -> "Iterator[av.Packet[Any]]":
+    def _from_start(self, stream: av.AudioStream) -> Iterator[av.Packet[Any]]:
         """The stream's packets, on the output's clock."""
         time_base = Fraction(str(stream.time_base))
         shift, expected = round(self._start / time_base), None
@@ -65,12 +65,12 @@ class Soundtrack:
                 if expected * time_base > -_LEAD_IN:
                     yield packet
 
-    def _copied(self, stream: av.AudioStream, copy: av.AudioStream) -> "Iterator[av.Packet[Any]]":
+    def _copied(self, stream: av.AudioStream, copy: av.AudioStream) -> Iterator[av.Packet[Any]]:
         for packet in self._from_start(stream):
             packet.stream = copy
             yield packet
 
-    def _encoded(self, stream: av.AudioStream, aac: av.AudioStream) -> "Iterator[av.Packet[Any]]":
+    def _encoded(self, stream: av.AudioStream, aac: av.AudioStream) -> Iterator[av.Packet[Any]]:
         # A broadcast may change its layout or rate midway, and a resampler takes only one.
         for _, alike in groupby(self._decoded(stream), _sample_format):
             resampler = av.AudioResampler("fltp", "stereo", _RATE)

@@ -6,22 +6,22 @@ from io import FileIO
 from pathlib import Path
 
 from ..errors import SourceError, reason
-from ..runtime.threads import Item, read_ahead
+from ..runtime.threads import read_ahead
 
-Chunks = Generator[bytes, None, None]
+Chunks = Generator[bytes]
 
 _PIPE_PATIENCE = 30.0  # seconds without a byte
 CHUNK = 1 << 16
 
 
-def patiently(
-    items: Generator[Item, None, None],
+def patiently[Item](
+    items: Generator[Item],
     name: str,
     seconds: float,
     depth: int = 8,
     *,
     newest_only: bool = False,
-) -> Generator[Item, None, None]:
+) -> Generator[Item]:
     """`items`, from a thread that is left behind if it blocks."""
     try:
         yield from read_ahead(

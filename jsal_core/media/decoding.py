@@ -142,7 +142,7 @@ class Decoder:
         check_size(self.name, stream.codec_context.width, stream.codec_context.height)
         return stream
 
-    def packets(self) -> "Iterator[av.Packet[Any]]":
+    def packets(self) -> Iterator[av.Packet[Any]]:
         """The stream's whole packets, from the present position."""
         try:
             for packet in self._demuxed():
@@ -164,7 +164,7 @@ class Decoder:
             # These need no end marker, so FFmpeg ends them with an error.
             self._is_damaged |= self.container.format.name not in ("mpjpeg", "rtsp")
 
-    def _demuxed(self) -> "Iterator[av.Packet[Any]]":
+    def _demuxed(self) -> Iterator[av.Packet[Any]]:
         began = perf_counter()
         for packet in self.container.demux():
             self.waited += perf_counter() - began
@@ -176,7 +176,7 @@ class Decoder:
         """Every frame that can be decoded, from the present position."""
         has_begun = False
 
-        def decode(packet: "av.Packet[Any] | None") -> Iterator[av.VideoFrame]:
+        def decode(packet: av.Packet[Any] | None) -> Iterator[av.VideoFrame]:
             nonlocal has_begun
             try:
                 frames = self.codec.decode(packet)

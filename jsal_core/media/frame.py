@@ -34,13 +34,13 @@ class Frame:
     captured: float | None = None  # from a camera: when, on `time.perf_counter`'s clock
 
 
-Frames = Generator[Frame, None, None]
+Frames = Generator[Frame]
 
 
 class Sound(NamedTuple):
     """Where a video's sound is."""
 
-    open: "Callable[[], InputContainer]"
+    open: Callable[[], InputContainer]
     start: float  # the first frame's time on that file's clock
 
 

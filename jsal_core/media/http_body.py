@@ -91,5 +91,5 @@ def _reporting(name: str) -> Iterator[None]:
         if isinstance(cause, SSLCertVerificationError):
             cause = ValueError(f"its certificate is not trusted: {cause.verify_message}")
         raise SourceError(f"{name}: {reason(cause)}") from None
-    except (httpx2.HTTPError, httpx2.InvalidURL, NotImplementedError, ValueError):
+    except httpx2.HTTPError, httpx2.InvalidURL, NotImplementedError, ValueError:
         raise SourceError(f"{name}: the answer is cut short, or cannot be understood") from None

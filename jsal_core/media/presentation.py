@@ -101,5 +101,5 @@ def _drain(graph: av.filter.Graph) -> Iterator[av.VideoFrame]:
     while True:
         try:
             yield graph.vpull()
-        except (BlockingIOError, EOFError):
+        except BlockingIOError, EOFError:
             return

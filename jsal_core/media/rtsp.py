@@ -28,7 +28,7 @@ def open_rtsp(address: Address) -> InputContainer:
     return container
 
 
-def _opened(address: Address) -> Generator[InputContainer, None, None]:
+def _opened(address: Address) -> Generator[InputContainer]:
     try:
         url = address.url_with_login
         yield av.open(url, container_options=_OPTIONS, timeout=_PATIENCE, **LENIENT)

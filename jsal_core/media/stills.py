@@ -87,7 +87,7 @@ def open_picture(path: Path, name: str | None = None) -> Iterator[ImageFile]:
     except UnidentifiedImageError:
         cause = "not a picture, or a damaged one" if path.stat().st_size else "the file is empty"
         raise NotAPicture(f"{name}: {cause}") from None
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+    except Image.DecompressionBombError, Image.DecompressionBombWarning:
         raise too_large(name) from None
     except Exception as error:  # Pillow's decoders raise many kinds
         if is_out_of_memory(error):

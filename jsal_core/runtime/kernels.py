@@ -9,17 +9,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import platformdirs
 
 from .files import check_writable
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` on first use, keep the code on disk, and run it without the GIL."""
     folder, before = _cache_folder(), numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder or before)  # numba reads it while decorating, and only then

@@ -3,12 +3,9 @@
 import threading
 from collections.abc import Callable
 from functools import partial
-from typing import Generic, TypeVar
-
-Value = TypeVar("Value")
 
 
-class Lazy(Generic[Value]):
+class Lazy[Value]:
     """Call it for the value. After that it no longer holds what the value was computed from."""
 
     def __init__(self, compute: Callable[[], Value]) -> None:
@@ -30,5 +27,5 @@ class Lazy(Generic[Value]):
         return Lazy, (partial(_same, self()),)
 
 
-def _same(value: Value) -> Value:
+def _same[Value](value: Value) -> Value:
     return value

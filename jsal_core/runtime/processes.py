@@ -15,7 +15,7 @@ from typing import Any
 import cv2
 
 from ..errors import JsalError
-from .threads import CORES, Item, Outcome, check_stop, outcome_of, parallel_map, stopping_on
+from .threads import CORES, check_stop, outcome_of, parallel_map, stopping_on
 
 _LEAST_FILES = 2000  # files; fewer are done sooner than processes can start
 _SMALL_FILE = 1_000_000  # bytes; larger ones are mostly decoding, which releases the GIL
@@ -24,9 +24,9 @@ _BATCH = 24
 _worker: tuple[Callable[[Any], Any], Any]  # in a worker: its function and its stop event
 
 
-def map_files(
+def map_files[Item, Outcome](
     function: Callable[[Item], Outcome], items: Sequence[Item], files: Sequence[Path]
-) -> Generator[Outcome, None, None]:
+) -> Generator[Outcome]:
     """`parallel_map`, in processes if these `files` make that faster. It must all pickle."""
     if CORES == 1 or len(items) < _LEAST_FILES or _is_large(files[len(files) // 2]):
         yield from parallel_map(function, items)

@@ -7,14 +7,10 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager, suppress
 from time import monotonic
-from typing import TypeVar
 
 from ..errors import Cancelled
 
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
-
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = os.process_cpu_count() or 1
 _GRACE = 0.4  # seconds
 _this_thread = threading.local()
 
@@ -36,14 +32,14 @@ def check_stop() -> None:
         raise Cancelled
 
 
-def read_ahead(
-    items: Generator[Item, None, None],
+def read_ahead[Item](
+    items: Generator[Item],
     depth: int = 2,
     *,
     newest_only: bool = False,
     patience: float | None = None,
     when_full: Callable[[], bool] = lambda: False,
-) -> Generator[Item, None, None]:
+) -> Generator[Item]:
     """Run `items` on its own thread, up to `depth` items ahead.
 
     With `newest_only` the thread never waits, and the oldest item is dropped. Its error is raised
@@ -103,9 +99,9 @@ def read_ahead(
         thread.join(None if patience is None else _GRACE)
 
 
-def parallel_map(
+def parallel_map[Item, Outcome](
     function: Callable[[Item], Outcome], items: Iterable[Item], workers: int = CORES
-) -> Generator[Outcome, None, None]:
+) -> Generator[Outcome]:
     """`map` on several threads: in order, and only a few items ahead, so memory stays flat."""
     stop = threading.Event()
 
@@ -124,7 +120,7 @@ def parallel_map(
         pool.shutdown(cancel_futures=True)
 
 
-def outcome_of(future: Future[Outcome]) -> Outcome:
+def outcome_of[Outcome](future: Future[Outcome]) -> Outcome:
     """Wait for it, unless this thread is asked to stop."""
     while not wait([future], timeout=0.1).done:
         check_stop()

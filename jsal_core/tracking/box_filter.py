@@ -18,7 +18,7 @@ class BoxFilter(NamedTuple):
     measured: Edges  # the last measurement, moved along since
     velocity: tuple[float, float] = (0.0, 0.0)
 
-    def predicted(self, elapsed: float, pan: tuple[float, float]) -> "BoxFilter":
+    def predicted(self, elapsed: float, pan: tuple[float, float]) -> BoxFilter:
         """Where the box would be after `elapsed` seconds, in which the scene moved by `pan`."""
         time = min(elapsed, _LONGEST_PREDICTION)
         across, down = pan[0] + self.velocity[0] * time, pan[1] + self.velocity[1] * time
@@ -28,9 +28,7 @@ class BoxFilter(NamedTuple):
         )
         return BoxFilter(edges, measured, self.velocity)
 
-    def corrected(
-        self, measured: Edges, elapsed: float, age: float, smoothing: float
-    ) -> "BoxFilter":
+    def corrected(self, measured: Edges, elapsed: float, age: float, smoothing: float) -> BoxFilter:
         """This prediction, corrected by a measurement made `elapsed` seconds after the last."""
         left, top, right, bottom = self.edges
         gain = (1 - exp(-elapsed / min(_VELOCITY_TIME, age / 2))) / elapsed

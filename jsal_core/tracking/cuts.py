@@ -41,14 +41,14 @@ class FrameSignature(NamedTuple):
     interval: float = 1.0  # seconds since the frame before
 
     @classmethod
-    def of(cls, picture: Picture) -> "FrameSignature":
+    def of(cls, picture: Picture) -> FrameSignature:
         return cls(*_describe(cv2.resize(picture, (_TAPS * _COLUMNS, _TAPS * _ROWS))))
 
-    def matches(self, other: "FrameSignature") -> bool:
+    def matches(self, other: FrameSignature) -> bool:
         """Whether both frames have largely the same edges."""
         return _changes(self, other)[0] < _MATCH
 
-    def followed_by(self, new: "FrameSignature", elapsed: float) -> tuple["FrameSignature", bool]:
+    def followed_by(self, new: FrameSignature, elapsed: float) -> tuple[FrameSignature, bool]:
         """The next frame's signature with updated means, and whether there is a cut before it."""
         edges, colours = _changes(self, new)
         mean_edges, mean_colours = self.mean_edge_change, self.mean_colour_change

@@ -44,7 +44,7 @@ class Track(NamedTuple):
     unseen: float = 0.0
 
     @classmethod
-    def of(cls, found: Detection, size: Size, strength: float = 1) -> "Track":
+    def of(cls, found: Detection, size: Size, strength: float = 1) -> Track:
         """It starts with this fraction of its `strength`."""
         strength *= found.area * found.score
         box, trail = BoxFilter(found.edges, found.edges), (_centre(found.edges, size),)
@@ -59,7 +59,7 @@ class Track(NamedTuple):
         """Seen lately enough to report. One that was seen only briefly is dropped sooner."""
         return self.id > 0 and self.unseen <= min(_COAST_TIME, self.age / 4)
 
-    def predicted(self, step: Step) -> "Track":
+    def predicted(self, step: Step) -> Track:
         """The track a step later, if its object is not found."""
         fading = exp(-step.elapsed / MAX_AGE)
         return self._replace(
@@ -70,7 +70,7 @@ class Track(NamedTuple):
             unseen=self.unseen + step.elapsed,
         )
 
-    def matched(self, found: Detection, step: Step) -> "Track":
+    def matched(self, found: Detection, step: Step) -> Track:
         """This prediction, corrected by its object's detection."""
         corrected = self.filter.corrected(found.edges, self.unseen, self.age, step.smoothing)
         trail, ages = self.trail, self.trail_ages

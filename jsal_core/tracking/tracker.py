@@ -26,12 +26,12 @@ class Tracks(NamedTuple):
         """The objects to show, the main one first."""
         return list(filter(self._is_shown, self.tracks))
 
-    def renumbered(self, number: int) -> "Tracks":
+    def renumbered(self, number: int) -> Tracks:
         """With a new id for the track that has this one."""
         tracks = (t._replace(id=self.next_id) if t.id == number else t for t in self.tracks)
         return self._replace(tracks=tuple(tracks), next_id=self.next_id + 1)
 
-    def advanced(self, detections: Sequence[Detection], step: Step) -> "Tracks":
+    def advanced(self, detections: Sequence[Detection], step: Step) -> Tracks:
         """The tracks a step later, in a frame that has these detections."""
         tracks = [track.predicted(step) for track in self.tracks]
         detections = rejoined(detections, tracks)
@@ -50,7 +50,7 @@ class Tracks(NamedTuple):
         ]
         return self._ranked(tracks, is_urgent=is_alone)
 
-    def restarted(self, detections: Sequence[Detection], step: Step) -> "Tracks":
+    def restarted(self, detections: Sequence[Detection], step: Step) -> Tracks:
         """Like `advanced`, for objects found with other settings: only the ids carry over."""
         old = [track.predicted(step) for track in self.tracks]
         pairs = _pairs(old, detections, step)
@@ -62,7 +62,7 @@ class Tracks(NamedTuple):
             tracks[place] = tracks[place]._replace(filter=box, **kept)
         return self._ranked(tracks, is_urgent=True)
 
-    def _ranked(self, tracks: list[Track], is_urgent: bool) -> "Tracks":
+    def _ranked(self, tracks: list[Track], is_urgent: bool) -> Tracks:
         """These tracks in order, with ids for those that are due for one: all, if urgent."""
         next_id, main_id = self.next_id, self.tracks[0].id if self.tracks else None
         for index, track in enumerate(tracks):

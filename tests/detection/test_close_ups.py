@@ -45,7 +45,7 @@ def test_two_people_who_touch_have_a_mask_each():
     result = Locator().update(picture)
     masks = [result.mask_of(one.id) for one in sorted(result.objects, key=lambda one: one.box)]
     assert len(masks) == 2 and not (masks[0] & masks[1]).any()
-    assert min(map(mask_iou, masks, truths)) > 0.7
+    assert min(map(mask_iou, masks, truths, strict=True)) > 0.7
 
 
 def crowd(index, count, height):
@@ -91,4 +91,4 @@ def test_an_outline_holds_still_while_something_else_moves():
         noisy = np.clip(picture + random.normal(0, 3, picture.shape), 0, 255).astype(np.uint8)
         result = locator.update(noisy, index / 25)
         masks.append(result.mask_of(min(result.objects, key=lambda one: one.box).id))
-    assert min(map(mask_iou, masks[5:], masks[6:])) > 0.97
+    assert min(map(mask_iou, masks[5:-1], masks[6:], strict=True)) > 0.97

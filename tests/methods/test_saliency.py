@@ -93,7 +93,9 @@ def test_many_threads_give_the_single_thread_answers():
     jobs = [(scene(index), Settings(method=m)) for index in range(20) for m in METHODS]
     expected = [saliency(*job) for job in jobs]
     with ThreadPoolExecutor(8) as pool:
-        assert all(map(np.array_equal, pool.map(lambda job: saliency(*job), jobs), expected))
+        assert all(
+            map(np.array_equal, pool.map(lambda job: saliency(*job), jobs), expected, strict=True)
+        )
 
 
 def test_eigh_never_runs_on_two_threads_at_once(monkeypatch):

@@ -22,17 +22,17 @@ class Appearance(NamedTuple):
     is_warped: bool = False
 
     @classmethod
-    def of(cls, small: Picture) -> "Appearance":
+    def of(cls, small: Picture) -> Appearance:
         """Run the network on a picture of its input size."""
         return cls.from_outputs(small, *APPEARANCE(network_input([small])[0]))
 
     @classmethod
-    def from_outputs(cls, small: Picture, log_odds: Floats, *features: Floats) -> "Appearance":
+    def from_outputs(cls, small: Picture, log_odds: Floats, *features: Floats) -> Appearance:
         gated = clipped(log_odds[0]) - np.float32(2 * MAX_LOG_ODDS * (1 - noise_gate(small)))
         return cls(clipped(gated), features)
 
     @classmethod
-    def thoroughly_of(cls, picture: Picture, small: Picture) -> "Appearance":
+    def thoroughly_of(cls, picture: Picture, small: Picture) -> Appearance:
         """Averaged with mirrored views of a smaller and a larger size, whose errors differ."""
         own = cls.of(small)
         total, size = own.log_odds.copy(), size_of(small)
@@ -41,7 +41,7 @@ class Appearance(NamedTuple):
             total += cv2.resize(cv2.flip(cls.of(mirrored).log_odds, 1), size_of(total))
         return own._replace(log_odds=total / (1 + len(_OTHER_SCALES)))
 
-    def warped(self, flow: Floats) -> "Appearance":
+    def warped(self, flow: Floats) -> Appearance:
         """A cheap stand-in for a later frame's appearance, given the flow back from that frame."""
         features = tuple(_warp_features(planes, flow) for planes in self.features)
         return Appearance(warp(self.log_odds, flow), features, True)

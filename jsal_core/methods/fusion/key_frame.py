@@ -28,7 +28,7 @@ class KeyFrame(NamedTuple):
     memory: Memory
 
     @classmethod
-    def first(cls, small: Picture, grey: Bytes, appearance: Appearance) -> "KeyFrame":
+    def first(cls, small: Picture, grey: Bytes, appearance: Appearance) -> KeyFrame:
         """The first of a shot. `small` and `grey` are the frame at the networks' input size."""
         log_odds = appearance.log_odds
         memory = Memory.first(log_odds, cv2.resize(small, size_of(log_odds)))
@@ -36,7 +36,7 @@ class KeyFrame(NamedTuple):
 
     def next(
         self, small: Picture, grey: Bytes, flow: Flow, appearance: Appearance, elapsed: float
-    ) -> "KeyFrame":
+    ) -> KeyFrame:
         """The one `elapsed` seconds later, given the flow from it back to this one."""
         motion = measure_motion(self.grey, grey, flow, appearance.log_odds)
         update = Update(
@@ -47,7 +47,7 @@ class KeyFrame(NamedTuple):
         speed = self.camera_speed + _CAMERA_RATE * (motion.camera_speed - self.camera_speed)
         return KeyFrame(grey, appearance, evidence, speed, update.finish(movers[0]))
 
-    def resized(self, size: Size) -> "KeyFrame":
+    def resized(self, size: Size) -> KeyFrame:
         """The same memory for another input size. The next key frame needs a new appearance."""
         grid = size[0] // 2, size[1] // 2
         memory = Memory(*(resized(maps, grid) for maps in self.memory))
