@@ -75,24 +75,28 @@ def _box_means(source: Bytes, target: Bytes) -> None:
     lefts, acrosses = _taps(source.shape[1] // 3, target.shape[1] // 3, np.int64(_MOST_COLUMNS))
     reach = source.shape[1] - 3 * np.int64(acrosses[-1])
     column_sums = np.empty(source.shape[1], np.uint16)
-    box_sums = np.empty(reach, np.uint16)
-    means = np.empty(reach, np.uint8)
+    box_sums, means = np.zeros(reach, np.uint16), np.empty(reach, np.uint8)
     scale = np.float32(1 / (downs.size * acrosses.size))
+    starts = 3 * acrosses.astype(np.int64)
     for y in range(tops.size):
-        column_sums[:] = 0
-        for down in downs:
-            row = source[tops[y] + down]
-            for i in range(row.size):
-                column_sums[i] += row[i]
+        _add_runs(source[tops[y] :].ravel(), downs * np.int64(source.shape[1]), column_sums)
         # A box at every position vectorizes, and so beats summing only the boxes that are kept.
-        box_sums[:] = 0
-        for across in acrosses:
-            shifted = column_sums[3 * across :]
-            for i in range(reach):
-                box_sums[i] += shifted[i]
+        _add_runs(column_sums, starts, box_sums)
         for i in range(reach):
-            means[i] = np.uint8(np.float32(box_sums[i]) * scale + np.float32(0.5))
+            means[i] = np.uint8(np.int32(np.float32(box_sums[i]) * scale + np.float32(0.5)))
         _pick(means, lefts, target[y])
+
+
+@kernel
+def _add_runs(values: NDArray[Any], starts: NDArray[np.int64], sums: NDArray[np.uint16]) -> None:
+    """The sum of the runs of `values` that begin at `starts`, four of them to a pass."""
+    u16, last = np.uint16, starts.size - 1
+    for at in range(0, starts.size, 4):
+        a, b = values[starts[at] :], values[starts[min(at + 1, last)] :]
+        c, d = values[starts[min(at + 2, last)] :], values[starts[min(at + 3, last)] :]
+        old, has_b, has_c, has_d = u16(at > 0), u16(at < last), u16(at + 1 < last), u16(at + 2 < last)
+        for i in range(sums.size):
+            sums[i] = old * sums[i] + a[i] + has_b * b[i] + has_c * c[i] + has_d * d[i]
 
 
 @kernel

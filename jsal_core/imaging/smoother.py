@@ -16,44 +16,46 @@ _ROUND_WEIGHTS = tuple(1.5 * 4 ** (3 - t) / 63 for t in (1, 2, 3))
 class Smoother:
     """Spreads values over a guide picture, but not across its edges.
 
-    The edge weights are computed once, so keep one for as many maps as share the guide.
+    The edge weights are computed once, so keep one for as many maps as share the guide. Use it
+    from one thread at a time.
     """
 
     def __init__(self, guide: Picture, edge_scale: float = EDGE_SCALE) -> None:
-        self._size = size_of(guide)
-        self._down, across = np.empty(guide.shape[:2], f32), np.empty(guide.shape[:2], f32)
-        colours, falloff = guide.reshape(-1), f32(1 / (255 * edge_scale))
-        row = 3 * self._size[0]
-        _weights(colours[:-row], colours[row:], falloff, self._down.reshape(-1))
-        _weights(colours[:-3], colours[3:], falloff, across.reshape(-1))
-        self._across = cv2.transpose(across)
+        self._size = width, height = size_of(guide)
+        # One block, which the allocator keeps. It would hand several back to the system each time.
+        down, across, flipped, self._ratios = np.empty((4, width * height), f32)
+        blue, green, red = (plane.ravel() for plane in cv2.split(guide))
+        for step, weights in ((width, down), (1, flipped)):
+            _weights(blue, green, red, step, f32(1 / (255 * edge_scale)), weights)
+        self._down, self._flipped = down.reshape(height, width), flipped.reshape(width, height)
+        self._across = cv2.transpose(flipped.reshape(height, width), across.reshape(width, height))
         self._down[-1] = self._across[-1] = 0
 
     def upsample(self, coarse: Floats, strength: float = STRENGTH) -> Floats:
         """Enlarge a float32 map of any size to the guide's, and smooth it. Returns a new map."""
-        values = cv2.resize(coarse, self._size)
-        flipped = np.empty_like(self._across)
-        scratch = np.empty(values.size, f32)
+        values, flipped = cv2.resize(coarse, self._size), self._flipped
         for weight in _ROUND_WEIGHTS:
             # Columns are solved all at once, which vectorizes, so rows are turned into columns.
             cv2.transpose(values, flipped)
-            _solve_columns(flipped, self._across, f32(weight * strength), scratch)
+            _solve_columns(flipped, self._across, f32(weight * strength), self._ratios)
             cv2.transpose(flipped, values)
-            _solve_columns(values, self._down, f32(weight * strength), scratch)
+            _solve_columns(values, self._down, f32(weight * strength), self._ratios)
         return values
 
 
 @kernel
-def _weights(here: Bytes, there: Bytes, falloff: np.float32, weights: Floats) -> None:
-    """exp(-falloff · colour distance) for two flat runs of BGR pixels."""
-    for i in range(here.size // 3):
-        b = f32(here[3 * i]) - f32(there[3 * i])
-        g = f32(here[3 * i + 1]) - f32(there[3 * i + 1])
-        r = f32(here[3 * i + 2]) - f32(there[3 * i + 2])
+def _weights(
+    blue: Bytes, green: Bytes, red: Bytes, step: int, falloff: np.float32, weights: Floats
+) -> None:
+    """exp(-falloff · colour distance) from each pixel of flat planes to the one `step` after it."""
+    next_blue, next_green, next_red = blue[step:], green[step:], red[step:]
+    for i in range(next_blue.size):
+        b = f32(blue[i]) - f32(next_blue[i])
+        g = f32(green[i]) - f32(next_green[i])
+        r = f32(red[i]) - f32(next_red[i])
         # exp(-32x) as a series and five squarings, since a call to exp would not vectorize.
         x = min(np.sqrt(b * b + g * g + r * r) * falloff * f32(1 / 32), f32(0.75))
-        tail = f32(1 / 6) - x * (f32(1 / 24) - x * f32(1 / 120))
-        weight = f32(1) - x * (f32(1) - x * (f32(0.5) - x * tail))
+        weight = f32(1) - x * (f32(1) - x * (f32(0.5) - x * (f32(1 / 6) - x * f32(1 / 26))))
         for _ in range(5):
             weight *= weight
         weights[i] = weight

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from ..imaging.arrays import Bytes, Floats, Picture
+from ..runtime.kernels import kernel
 from ..runtime.lazy import Lazy
 from ..settings import Settings
 from .interface import Found, Method, SaliencyMap
@@ -44,10 +45,16 @@ def thesis_method(
 
 
 def normalized(estimate: Floats, gain: float) -> Bytes:
-    """Overwrites `estimate`."""
     low, high = cv2.minMaxLoc(estimate)[:2]
     if high - low < _SMALLEST_RANGE:
         return np.zeros(estimate.shape, np.uint8)
-    estimate -= np.float32(low)
-    estimate *= estimate
-    return cv2.convertScaleAbs(estimate, alpha=255 * gain / (high - low) ** 2)
+    levels, scale = np.empty(estimate.shape, np.uint8), 255 * gain / (high - low) ** 2
+    _squares(estimate.ravel(), np.float32(low), np.float32(scale), levels.ravel())
+    return levels
+
+
+@kernel
+def _squares(values: Floats, low: np.float32, scale: np.float32, levels: Bytes) -> None:
+    for i in range(values.size):
+        above = values[i] - low
+        levels[i] = np.int32(above * above * scale + np.float32(0.5))
