@@ -1,9 +1,8 @@
 """The one path from a frame to its objects."""
 
 from collections.abc import Generator, Iterable, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from functools import cache
-from itertools import chain
 from math import isfinite
 from operator import index
 from typing import NamedTuple, Protocol
@@ -17,13 +16,13 @@ from .following.selector import Selector, in_fractions
 from .imaging.arrays import Picture, as_picture
 from .objects import Objects
 from .result import Result
-from .runtime.threads import CORES, parallel_map, read_ahead
+from .runtime.threads import read_ahead
 from .selection import Point, Selection, checked_selection
 from .settings import Settings
-from .steps import Backlog, Estimate, History, estimate, prepare, result_from, track
+from .steps import Estimate, History, Prepared, estimate, prepare, result_from, track
 
 _DEFAULT_INTERVAL = 1 / 30  # seconds
-_QUEUE_FRAMES, _QUEUE_BYTES = 18, 32_000_000  # the most in the reader's queue of `update_all`
+_QUEUED_ESTIMATES = 4  # as many as there often are from one key frame to the next
 
 
 class Timed(Protocol):
@@ -103,41 +102,24 @@ class Locator:
 
         It reads a few frames ahead and does not copy them, so it suits files and not cameras.
         """
-        unread, failures = iter(frames), list[Exception]()
-        if (first := next(unread, None)) is None:
-            return
-        depth = min(max(_QUEUE_BYTES // as_picture(first.image).nbytes, 2), _QUEUE_FRAMES)
-        unread, settings = chain([first], unread), self.settings
-        backlog = Backlog(self._done and self._done.estimated.history, self.keep_stages)
+        settings, roi, keep_stages = self.settings, self.roi, self.keep_stages
 
-        def prepared() -> Generator[AnyFrame]:
-            try:
-                for frame in unread:
-                    picture, time = as_picture(frame.image), frame_time(frame.time, None)
-                    backlog.add(prepare(picture, time, settings, self.roi))
-                    yield frame
-            except Exception as error:  # raised only once the frames before it are done
-                failures.append(error)
+        def prepared() -> Generator[tuple[AnyFrame, Prepared]]:
+            for frame in frames:
+                picture, time = as_picture(frame.image), frame_time(frame.time, None)
+                yield frame, prepare(picture, time, settings, roi)
 
-        def detected(item: tuple[AnyFrame, Estimate]) -> tuple[AnyFrame, Estimate]:
-            item[1].history.detector.detections()
-            return item
+        def estimated(past: History | None) -> Generator[tuple[AnyFrame, Estimate]]:
+            with closing(read_ahead(prepared())) as ahead:
+                for frame, features in ahead:
+                    yield frame, (one := estimate(features, past, keep_stages))
+                    past = one.history
 
-        has_spare_cores = CORES > 2  # on two, more threads only wait for the GIL
-        with ExitStack() as stack:
-            if has_spare_cores:
-                unread = stack.enter_context(closing(read_ahead((frame for frame in unread), 2)))
-            # The reader helps only when it is ahead, so neither thread waits long for the other.
-            read = read_ahead(prepared(), depth, when_full=backlog.anticipate)
-            estimates = ((frame, backlog.estimate_next()) for frame in read)
-            stack.enter_context(closing(read))
-            if has_spare_cores:
-                estimates = stack.enter_context(closing(parallel_map(detected, estimates, 2)))
-            for frame, estimated in estimates:
-                self._begin(as_picture(frame.image), estimated.history.time)
-                yield frame, self._finish(estimated)
-        if failures:
-            raise failures[0]
+        past = self._done and self._done.estimated.history
+        with closing(read_ahead(estimated(past), _QUEUED_ESTIMATES)) as estimates:
+            for frame, one in estimates:
+                self._begin(as_picture(frame.image), one.history.time)
+                yield frame, self._finish(one)
 
     def follow(self, object_id: int | None) -> None:
         """Follow the object that has this id, in place of any other; None stops following.

@@ -1,8 +1,6 @@
 """A frame's analysis in three steps: prepare, which needs no other frame, estimate and track."""
 
-from collections import deque
 from dataclasses import replace
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -22,8 +20,6 @@ from .tracking.track import Step
 from .tracking.tracker import Tracks
 
 _LONGEST_FLASH = 0.5  # seconds; a shot that returns within this time was only interrupted
-_IMMINENT = 2  # frames whose work is not anticipated, since the estimate would only wait for it
-_MOST_ANTICIPATED = 3  # pieces of work; one surprise in the video wastes them all
 
 
 class Prepared(NamedTuple):
@@ -137,36 +133,6 @@ def result_from(estimated: Estimate, objects: Objects, followed: int | None) -> 
     if stages is not None:
         record(stages, "Final map", result.small_map())
     return result
-
-
-class Backlog:
-    """The frames that one thread has prepared and another has yet to estimate."""
-
-    def __init__(self, past: History | None, keep_stages: bool) -> None:
-        self._frames: deque[Prepared] = deque()
-        self._past, self._keep_stages = past, keep_stages
-
-    def add(self, frame: Prepared) -> None:
-        self._frames.append(frame)
-
-    def estimate_next(self) -> Estimate:
-        estimated = estimate(self._frames[0], self._past, self._keep_stages)
-        self._past = estimated.history
-        self._frames.popleft()  # last, since `anticipate` must see every frame after `_past`
-        return estimated
-
-    def anticipate(self) -> bool:
-        """Do one slow piece of a later frame's work. False if none is likely to be needed."""
-        frames, past = self._frames.copy(), self._past
-        if past is None or not frames:
-            return False
-        later = ((frame.features, frame.time - past.time) for frame in frames)
-        due = METHODS_BY_NAME[frames[0].settings.method].anticipate(past.method_state, later)
-        for work in islice(filter(None, islice(due, _IMMINENT, None)), _MOST_ANTICIPATED):
-            if not work.is_computed:
-                work()
-                return True
-        return False
 
 
 def _finds_differently(before: Settings, now: Settings) -> bool:

@@ -240,10 +240,8 @@ def story():
     return [Frame(picture, "", index, index / 25) for index, picture in enumerate(pictures)]
 
 
-@pytest.mark.parametrize("cores", [2, 8])
 @pytest.mark.parametrize("method", METHODS)
-def test_update_all_gives_exactly_what_update_does(monkeypatch, method, cores):
-    monkeypatch.setattr("jsal_core.locator.CORES", cores)
+def test_update_all_gives_exactly_what_update_does(method):
     frames, plain, threaded = story(), *(Locator(Settings(method=method)) for _ in range(2))
     for frame, (same, result) in zip(frames, threaded.update_all(frames), strict=True):
         expected = plain.update(frame.image, frame.time)
@@ -256,8 +254,7 @@ def test_update_all_gives_exactly_what_update_does(monkeypatch, method, cores):
     assert threaded.redo().objects == expected.objects
 
 
-@pytest.mark.parametrize("cores", [2, 8])
-def test_update_all_gives_every_frame_before_an_error_and_holds_only_a_few(monkeypatch, cores):
+def test_update_all_gives_every_frame_before_an_error_and_holds_only_a_few():
     def frames():
         for frame in story():
             frame = Frame(frame.image.copy(), "", frame.index, frame.time)
@@ -265,11 +262,10 @@ def test_update_all_gives_every_frame_before_an_error_and_holds_only_a_few(monke
             yield frame
         raise JsalError("cut short")
 
-    monkeypatch.setattr("jsal_core.locator.CORES", cores)
     alive, count = [], 0
     with pytest.raises(JsalError, match="cut short"):
         for count, _ in enumerate(Locator().update_all(frames()), 1):
-            assert len(alive) <= count + 30
+            assert len(alive) <= count + 12
             assert count < 55 or not any(image() is not None for image in alive[1:25])
     assert count == 60
 
@@ -301,14 +297,12 @@ def test_each_object_has_its_own_mask():
         result.mask_of(9)
 
 
-@pytest.mark.parametrize("cores", [2, 8])
-def test_update_all_holds_no_result_back_for_a_frame_that_has_not_come(monkeypatch, cores):
+def test_update_all_holds_no_result_back_for_a_frame_that_has_not_come():
     def slow_pipe():
         for frame in story()[:10]:
             yield frame
             assert results.acquire(timeout=30)
 
-    monkeypatch.setattr("jsal_core.locator.CORES", cores)
     results = threading.Semaphore(0)
     for _ in Locator().update_all(slow_pipe()):
         results.release()

@@ -8,7 +8,6 @@ import numpy as np
 from ..box import Box, Edges, hull, iou
 from ..imaging.arrays import Bytes, Floats, Picture, Size, size_of
 from ..imaging.matting import matte
-from ..imaging.resizing import shrunk
 from .prompts import Click
 
 HALF = 127  # the level above which a probability is over a half
@@ -30,9 +29,9 @@ class Shape(NamedTuple):
         """The window and its levels, in a picture of this (width, height)."""
         box = Box.from_fractions(self.window, size)
         if self.picture is not None:
-            part = crop(self.picture, self.window)
-            guide = shrunk(part, size_of(self.levels))
-            levels = matte(guide, part, self.levels, (box.width, box.height))
+            part = Box.from_fractions(self.window, size_of(self.picture))
+            guide = cv2.resize(self.picture[part.rows_and_columns], size_of(self.levels))
+            levels = matte(guide, self.picture, self.levels, (box.width, box.height), part)
         else:
             levels = resampled(self.levels, self.window, box.fractions(size), box[2:])
         for x, y, is_on in self.clicks:

@@ -102,14 +102,15 @@ def _measure(saliency: Bytes, labels: Labels, count: int, level: int) -> Floats:
     height, width = saliency.shape
     measures = np.zeros((count, 6))
     measures[:, 2:4] = width + height
+    masses, areas = np.zeros(count, np.int64), np.zeros(count, np.int64)
     for y in range(height):
         for x in range(width):
             label = labels[y, x]
             if label == 0:
                 continue
             value = np.int64(saliency[y, x])
-            measures[label, 0] += value
-            measures[label, 1] += 1
+            masses[label] += value
+            areas[label] += 1
             if x == 0 or labels[y, x - 1] == 0:
                 reach = _reach(value, np.int64(saliency[y, x - 1]), level) if x else 0.5
                 measures[label, 2] = min(measures[label, 2], x + 0.5 - reach)
@@ -126,6 +127,7 @@ def _measure(saliency: Bytes, labels: Labels, count: int, level: int) -> Floats:
                 measures[label, 5] = max(measures[label, 5], y + 0.5 + reach)
     wholes = (255 * width * height, width * height, width, height, width, height)
     for label in range(count):
+        measures[label, 0], measures[label, 1] = masses[label], areas[label]
         for column in range(6):
             measures[label, column] /= wholes[column]
     return measures

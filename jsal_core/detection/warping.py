@@ -1,45 +1,51 @@
 """Carrying a key frame's objects along the flow to a later frame."""
 
-from functools import lru_cache
-
 import cv2
 import numpy as np
 
-from ..box import WHOLE
-from ..imaging.arrays import Floats, Picture, Size, read_only, size_of
+from ..box import WHOLE, Box
+from ..imaging.arrays import Floats, Picture, size_of
+from ..methods.fusion.grid import positions
 from .detection import Detection, Shape, resampled
 from .regions import measured
+
+f32 = np.float32
 
 _SAMPLES = 16, 16  # of the flow under an object, whose mean moves its window
 
 
 def warped(objects: list[Detection], level: int, flow: Floats, picture: Picture) -> list[Detection]:
     """`flow` is in cells, and points from `picture` back to the key frame."""
-    height, width = flow.shape[1:]
-    vectors = cv2.merge((flow[0] * np.float32(1 / width), flow[1] * np.float32(1 / height)))
     moved = []
     for one in objects:
-        shape = _warped_shape(one.shape, vectors, picture)
+        shape = _warped_shape(one.shape, flow, picture)
         if (before := measured(one.shape, level)) and (now := measured(shape, level)):
             edges = np.clip(np.add(one.edges, now.edges) - before.edges, 0, 1).tolist()
             moved.append(one._replace(edges=tuple(edges), shape=shape))
     return moved
 
 
-def _warped_shape(old: Shape, vectors: Floats, picture: Picture) -> Shape:
+def _warped_shape(old: Shape, flow: Floats, picture: Picture) -> Shape:
     """The window moves by whole pixels with the object, and the mask bends inside it."""
-    weights = cv2.resize(old.levels, _SAMPLES).ravel() + np.float32(1e-3)
-    under = resampled(vectors, WHOLE, old.window, _SAMPLES).reshape(-1, 2)
-    (low, high), size, grid = np.reshape(old.window, (2, 2)), size_of(picture), size_of(old.levels)
-    start = np.rint((low - weights @ under / weights.sum()) * size) / size
-    start = np.clip(start, 0, 1 - (high - low))
-    window, scale = (*start.tolist(), *(start + high - low).tolist()), grid / (high - low)
-    to_levels = np.column_stack((np.diag(scale), (start - low) * scale))
-    places = cv2.transform(resampled(vectors, WHOLE, window, grid), to_levels) + _places(grid)
-    levels = cv2.remap(old.levels, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    size, grid = size_of(picture), size_of(old.levels)
+    box, weights = (
+        Box.from_fractions(old.window, size),
+        cv2.resize(old.levels, _SAMPLES) + f32(1e-3),
+    )
+    corner, places = [], []
+    for axis, (plane, start, side) in enumerate(zip(flow, box[:2], box[2:], strict=True)):
+        under = resampled(plane, WHOLE, old.window, _SAMPLES)
+        shift = float(np.vdot(weights, under) / weights.sum()) * size[axis] / size_of(plane)[axis]
+        corner.append(min(max(round(start - shift), 0), size[axis] - side))
+    window = box._replace(x=corner[0], y=corner[1]).fractions(size)
+    for axis, plane in enumerate(flow):
+        per_pixel = grid[axis] / box[axis + 2]
+        per_cell, shift = per_pixel * size[axis] / size_of(plane)[axis], corner[axis] - box[axis]
+        vectors = resampled(plane, WHOLE, window, grid)
+        places.append(
+            cv2.addWeighted(vectors, per_cell, positions(grid)[axis], 1, shift * per_pixel)
+        )
+    levels = cv2.remap(
+        old.levels, places[0], places[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
     return Shape(window, levels, picture)
-
-
-@lru_cache(maxsize=32)
-def _places(grid: Size) -> Floats:
-    return read_only(np.dstack(np.meshgrid(*(np.arange(n, dtype=np.float32) for n in grid))))

@@ -7,7 +7,9 @@ narrow band is computed, so the cost depends on the outline's length and not on 
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
+from ..box import Box
 from ..runtime.kernels import kernel
 from .arrays import Bytes, Floats, Picture, Size, read_only, size_of
 from .resizing import resized
@@ -20,36 +22,32 @@ _CERTAIN = 5.5  # log-odds beyond which colour has no influence
 _COLOUR_WEIGHT = 9.0  # log-odds that a clear difference of colour is worth
 _HALF_CLEAR = 35.0  # the distance between two BGR colours that counts as half clear
 _CLUTTER = 3.0  # how much varied colours on either side count against their difference
+_SQUARE = np.ones((3, 3), np.uint8)
 _STEPS = 16  # in the table below, for each unit of log-odds
 _TABLE_END = 8
 _LEVELS = np.rint(255 / (1 + np.exp(-np.arange(-_TABLE_END, _TABLE_END + 1, 1 / _STEPS))))
 _LEVELS = _LEVELS.astype(np.uint8)
 
 
-def matte(guide: Picture, picture: Picture, levels: Bytes, size: Size) -> Bytes:
-    """8-bit probabilities at `size`. `guide` is `picture` shrunk to the size of `levels`."""
+def matte(
+    guide: Picture, picture: Picture, levels: Bytes, size: Size, part: Box | None = None
+) -> Bytes:
+    """8-bit probabilities at `size`, over this `part` of the picture or all of it.
+
+    `guide` is that part, shrunk to the size of `levels`.
+    """
     if size[0] <= levels.shape[1] or size[1] <= levels.shape[0]:
         return resized(levels, size)
+    part = part or Box(0, 0, *size_of(picture))
+    if part[2:] != size:
+        picture, part = cv2.resize(picture[part.rows_and_columns], size), Box(0, 0, *size)
     # Blurring removes the small map's staircase, and widens the band in which colour decides.
     log_odds = cv2.GaussianBlur(cv2.LUT(levels, _LOG_ODDS), (3, 3), 0.6)
-    large = cv2.resize(levels, size)
-    square = np.ones((3, 3), np.uint8)
-    band = (cv2.erode(log_odds, square) < _CERTAIN) & (cv2.dilate(log_odds, square) > -_CERTAIN)
+    band = (cv2.erode(log_odds, _SQUARE) < _CERTAIN) & (cv2.dilate(log_odds, _SQUARE) > -_CERTAIN)
     models = _colour_models(read_only(levels), read_only(guide), log_odds, band)
-    rows, columns = (
-        _centres(n, m, k) for n, m, k in zip(large.shape, levels.shape, picture.shape, strict=False)
-    )
-    flat = read_only(picture.reshape(len(picture), -1))
-    _refine(models, flat, *rows, *columns, size_of(picture) == size, _LEVELS, large)
+    large, rows = np.empty(size[::-1], np.uint8), picture.reshape(len(picture), -1)[part.y :]
+    _enlarge(models, read_only(rows), 3 * part.x, _LEVELS, large)
     return large
-
-
-def _centres(count: int, cells: int, pixels: int) -> tuple[Floats, Floats, Floats]:
-    """Along one axis: where the output enters each cell, and its places in cells and in pixels."""
-    centres = (np.arange(count, dtype=f32) + f32(0.5)) / f32(count)
-    in_cells = np.clip(centres * cells - 0.5, 0, cells - 1.001)
-    starts = np.searchsorted(in_cells, np.arange(cells, dtype=f32))
-    return starts, in_cells, np.clip(centres * pixels - 0.5, 0, pixels - 1)
 
 
 @kernel
@@ -94,57 +92,71 @@ def _colour_models(levels: Bytes, guide: Picture, log_odds: Floats, band: Bytes)
 
 
 @kernel
-def _refine(
-    models: Floats,
-    picture: Bytes,
-    tops: Floats,
-    cell_rows: Floats,
-    rows: Floats,
-    lefts: Floats,
-    cell_columns: Floats,
-    columns: Floats,
-    is_same_size: bool,
-    table: Bytes,
-    large: Bytes,
-) -> None:
-    """Recompute the pixels of `large` that lie between four cells that are not all certain."""
-    start, slope = np.empty(5, f32), np.empty(5, f32)
-    for y in range(models.shape[0] - 1):
+def _enlarge(models: Floats, picture: Bytes, offset: int, table: Bytes, large: Bytes) -> None:
+    """Fill `large`, a row of cells at a time. `picture`'s flat rows begin at `offset`."""
+    height, width = large.shape
+    tops, downs = _centres(height, models.shape[0])
+    lefts, acrosses = _centres(width, models.shape[1])
+    # For each pixel between four cells that are not all certain: its column, and the models above
+    # and below it. Gathered like this, the arithmetic vectorizes.
+    columns, ends = np.empty(width, np.uint32), np.empty((10, width), f32)
+    colours, places = np.empty((3, width), f32), np.empty(width, np.int32)
+    certain = np.empty(width, np.uint8)
+    for y in range(len(models) - 1):
+        count = 0
         for x in range(models.shape[1] - 1):
-            corners = models[y, x, 0], models[y, x + 1, 0], models[y + 1, x, 0]
-            last = models[y + 1, x + 1, 0]
-            if min(min(corners), last) >= _CERTAIN or max(max(corners), last) <= -_CERTAIN:
-                continue
-            for row in range(tops[y], tops[y + 1]):
-                down = cell_rows[row] - f32(y)
-                for i in range(5):
-                    start[i] = models[y, x, i] + down * (models[y + 1, x, i] - models[y, x, i])
-                    end = models[y, x + 1, i]
-                    slope[i] = end + down * (models[y + 1, x + 1, i] - end) - start[i]
+            corners = (
+                models[y, x, 0],
+                models[y, x + 1, 0],
+                models[y + 1, x, 0],
+                models[y + 1, x + 1, 0],
+            )
+            if min(corners) >= _CERTAIN or max(corners) <= -_CERTAIN:
                 for column in range(lefts[x], lefts[x + 1]):
-                    across = cell_columns[column] - f32(x)
-                    side = start[4] + across * slope[4]
-                    for channel in range(3):
-                        level = (
-                            f32(picture[row, 3 * column + channel])
-                            if is_same_size
-                            else _sample(picture, rows[row], columns[column], channel)
+                    certain[np.uint32(column)] = 255 * (corners[0] > 0)
+                continue
+            for column in range(lefts[x], lefts[x + 1]):
+                for i in range(5):
+                    for end in range(2):
+                        left, right = models[y + end, x, i], models[y + end, x + 1, i]
+                        ends[2 * i + end, np.uint32(count)] = left + acrosses[column] * (
+                            right - left
                         )
-                        side += (start[1 + channel] + across * slope[1 + channel]) * level
-                    log_odds = start[0] + across * slope[0]
-                    doubt = max(f32(1) - log_odds * log_odds * f32(1 / _CERTAIN**2), f32(0))
-                    log_odds += f32(_COLOUR_WEIGHT) * doubt * min(max(side, f32(-1)), f32(1))
-                    log_odds = min(max(log_odds, f32(-_TABLE_END)), f32(_TABLE_END))
-                    large[row, column] = table[int((log_odds + _TABLE_END) * _STEPS + f32(0.5))]
+                columns[count], count = column, count + 1
+        for row in range(tops[y], tops[y + 1]):
+            source, target = picture[row, offset:], large[row]
+            for i in range(count):
+                for channel in range(3):
+                    colours[channel, i] = source[np.uint64(3) * columns[i] + np.uint64(channel)]
+            _place_in_table(ends, downs[row], colours, places[:count])
+            for column in range(width):
+                target[column] = certain[column]
+            for i in range(count):
+                target[columns[i]] = table[np.uint32(places[i])]
 
 
 @kernel
-def _sample(picture: Bytes, row: np.float32, column: np.float32, channel: int) -> np.float32:
-    """One channel of a picture with flattened rows, between its pixels."""
-    top, left = int(row), 3 * int(column) + channel
-    bottom = min(top + 1, picture.shape[0] - 1)
-    right = min(left + 3, picture.shape[1] - 3 + channel)
-    across = column - f32(int(column))
-    upper = f32(picture[top, left]) * (f32(1) - across) + f32(picture[top, right]) * across
-    lower = f32(picture[bottom, left]) * (f32(1) - across) + f32(picture[bottom, right]) * across
-    return upper + (row - f32(top)) * (lower - upper)
+def _centres(count: int, cells: int) -> tuple[NDArray[np.int64], Floats]:
+    """Along one axis: the first pixel past each cell's centre, and how far past it each one is."""
+    starts, fractions = np.full(cells, count), np.empty(count, f32)
+    for pixel in range(count - 1, -1, -1):
+        place = min(max((pixel + 0.5) * cells / count - 0.5, 0), cells - 1.001)
+        starts[int(place)], fractions[pixel] = pixel, place - int(place)
+    return starts, fractions
+
+
+@kernel
+def _place_in_table(
+    ends: Floats, down: np.float32, colours: Floats, places: NDArray[np.int32]
+) -> None:
+    up = f32(1) - down
+    for i in range(places.size):
+        side = up * ends[8, i] + down * ends[9, i]
+        for channel in range(3):
+            weight = up * ends[2 * channel + 2, i] + down * ends[2 * channel + 3, i]
+            side += weight * colours[channel, i]
+        log_odds = up * ends[0, i] + down * ends[1, i]
+        doubt = max(f32(1) - log_odds * log_odds * f32(1 / _CERTAIN**2), f32(0))
+        log_odds += f32(_COLOUR_WEIGHT) * doubt * min(max(side, f32(-1)), f32(1))
+        log_odds = min(max(log_odds, f32(-_TABLE_END)), f32(_TABLE_END))
+        places[i] = np.int32((log_odds + f32(_TABLE_END)) * f32(_STEPS) + f32(0.5))

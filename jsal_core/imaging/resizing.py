@@ -94,7 +94,12 @@ def _add_runs(values: NDArray[Any], starts: NDArray[np.int64], sums: NDArray[np.
     for at in range(0, starts.size, 4):
         a, b = values[starts[at] :], values[starts[min(at + 1, last)] :]
         c, d = values[starts[min(at + 2, last)] :], values[starts[min(at + 3, last)] :]
-        old, has_b, has_c, has_d = u16(at > 0), u16(at < last), u16(at + 1 < last), u16(at + 2 < last)
+        old, has_b, has_c, has_d = (
+            u16(at > 0),
+            u16(at < last),
+            u16(at + 1 < last),
+            u16(at + 2 < last),
+        )
         for i in range(sums.size):
             sums[i] = old * sums[i] + a[i] + has_b * b[i] + has_c * c[i] + has_d * d[i]
 

@@ -1,6 +1,6 @@
 """What every method takes and gives."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..imaging.arrays import Bytes, Floats, Picture, Size
@@ -47,8 +47,3 @@ class Method(NamedTuple):
     # seconds since then; to what is found and the next state. A method never changes a state, and
     # ignores another's.
     advance: Callable[[Any, Settings, Any, float, Stages | None], tuple[Found, Any]]
-    # A state, and later frames' features with their seconds since it; to each frame's slow part
-    # if that will probably be needed, or else None. It affects only the speed.
-    anticipate: Callable[[Any, Iterable[tuple[Any, float]]], Iterable[Lazy[Any] | None]] = (
-        lambda state, later: ()
-    )

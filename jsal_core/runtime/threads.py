@@ -38,7 +38,6 @@ def read_ahead[Item](
     *,
     newest_only: bool = False,
     patience: float | None = None,
-    when_full: Callable[[], bool] = lambda: False,
 ) -> Generator[Item]:
     """Run `items` on its own thread, up to `depth` items ahead.
 
@@ -47,8 +46,6 @@ def read_ahead[Item](
 
     `patience` is for items that may block: after that many seconds without one it raises
     `TimeoutError`, and on closing it waits only a moment for the thread.
-
-    Before the thread waits for room it calls `when_full`, again and again while that returns True.
     """
     waiting: deque[Item] = deque(maxlen=depth)
     changed = threading.Condition()
@@ -60,8 +57,6 @@ def read_ahead[Item](
             # Kept as an error, `Cancelled` would hold the last frames in a cycle of references.
             with suppress(Cancelled), stopping_on(stop), closing(items):
                 for item in items:
-                    while len(waiting) == depth and when_full():
-                        check_stop()
                     with changed:
                         changed.wait_for(
                             lambda: newest_only or len(waiting) < depth or stop.is_set()

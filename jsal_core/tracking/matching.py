@@ -6,6 +6,7 @@ import numpy as np
 
 from ..detection.detection import Detection
 from ..imaging.arrays import Floats, Size
+from ..runtime.kernels import kernel
 from .track import Track
 
 MAX_COST = 1.0
@@ -21,33 +22,47 @@ _TENTATIVE_COST = 0.15
 
 def costs(tracks: Sequence[Track], detections: Sequence[Detection], size: Size) -> Floats:
     """(tracks, detections): how unlike each pair is, in position, size and appearance."""
-    expected = np.array([track.filter.measured for track in tracks])[:, None] * (size * 2)
-    found = np.array([detection.edges for detection in detections]) * (size * 2)
-    ours, theirs = (np.maximum(edges[..., 2:] - edges[..., :2], 1) for edges in (expected, found))
-    unseen, ages, ids, moved = np.array([(t.unseen, t.age, t.id, t.moved) for t in tracks]).T[
-        ..., None, None
-    ]
+    ours = np.array([(*t.filter.measured, t.moved, t.unseen, t.age, t.id) for t in tracks], float)
+    theirs = np.array([(*found.edges, found.moved) for found in detections], float)
+    ours[:, :4] *= size * 2
+    theirs[:, :4] *= size * 2
+    looks = (np.array([one.appearance for one in group], float) for group in (tracks, detections))
+    return _costs(ours, theirs, next(looks) @ next(looks).T, max(size))
 
-    sides = np.maximum(ours, theirs)
-    reach = np.sqrt(sides * np.sqrt(sides.prod(axis=2, keepdims=True)))
-    reach *= _LEAST_REACH + _REACH_RATE * unseen
-    reach += _NEW_RATE * max(size) * np.minimum(unseen, 0.2) * np.isclose(ages, unseen)
-    offsets = (expected - found).reshape(len(tracks), -1, 2, 2).mean(axis=2)
-    position = np.sqrt(np.square(offsets / reach).sum(axis=2))
 
-    growth = np.abs(np.log(ours / theirs)) @ (0.3, 0.7)  # a stride changes only the width
-    looks = (np.array([one.appearance for one in group]) for group in (tracks, detections))
-    colour = 1 - next(looks) @ next(looks).T
-    # A part that is hidden or comes out changes all three, but one box stays inside the other.
-    shared = np.minimum(expected[..., 2:], found[:, 2:]) - np.maximum(
-        expected[..., :2], found[:, :2]
-    )
-    overlap = (np.maximum(shared, 0) / np.minimum(ours, theirs)).prod(axis=2)
-    unlike = position + _SIZE_WEIGHT * growth + _COLOUR_WEIGHT * colour
-    unlike += _TENTATIVE_COST * (ids == 0)[..., 0]
-    unlike += _MOVED_WEIGHT * np.abs(moved[..., 0] - [detection.moved for detection in detections])
-    last_resort = np.maximum(unlike * (1 - _OVERLAP_WEIGHT * overlap), 0.99 * MAX_COST)
-    return np.minimum(unlike, last_resort)
+@kernel
+def _costs(tracks: Floats, detections: Floats, likenesses: Floats, longer_side: int) -> Floats:
+    table = np.empty_like(likenesses)
+    for row, track in enumerate(tracks):
+        moved, unseen, age, number = track[4:]
+        spread = _LEAST_REACH + _REACH_RATE * unseen
+        slack = _NEW_RATE * longer_side * min(unseen, 0.2) * (abs(age - unseen) < 1e-6)
+        for column, found in enumerate(detections):
+            width, across, shared_width, wider = _along(track, found, 0)
+            height, down, shared_height, taller = _along(track, found, 1)
+            side = (width * height) ** 0.5
+            across /= (width * side) ** 0.5 * spread + slack
+            down /= (height * side) ** 0.5 * spread + slack
+            cost = (across * across + down * down) ** 0.5
+            cost += _SIZE_WEIGHT * (0.3 * wider + 0.7 * taller)  # a stride changes only the width
+            cost += _COLOUR_WEIGHT * (1 - likenesses[row, column])
+            cost += _MOVED_WEIGHT * abs(moved - found[4]) + _TENTATIVE_COST * (number == 0)
+            # A part that is hidden or comes out changes all of these, but one box holds the other.
+            last_resort = cost * (1 - _OVERLAP_WEIGHT * shared_width * shared_height)
+            table[row, column] = min(cost, max(last_resort, 0.99 * MAX_COST))
+    return table
+
+
+@kernel
+def _along(first: Floats, second: Floats, axis: int) -> tuple[float, float, float, float]:
+    """Of two boxes: the longer side, their centres' distance, the fraction of the shorter side that
+    they share, and the logarithm of the sides' ratio."""
+    low, high, other_low, other_high = first[axis], first[axis + 2], second[axis], second[axis + 2]
+    shorter = max(min(high - low, other_high - other_low), 1)
+    longer = max(high - low, other_high - other_low, 1)
+    shared = max(min(high, other_high) - max(low, other_low), 0)
+    distance = (low + high - other_low - other_high) / 2
+    return longer, distance, shared / shorter, np.log(longer / shorter)
 
 
 def assign(costs: Floats) -> dict[int, int]:

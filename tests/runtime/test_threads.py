@@ -65,18 +65,3 @@ def test_reading_ahead_can_be_stopped_though_it_never_has_to_wait():
             taken.append(item)
             stop.set()
     assert taken == [0]
-
-
-def test_a_reader_that_is_ahead_does_other_work_until_there_is_none():
-    def work():
-        done.append(len(read))
-        if len(done) == 3:
-            has_finished.set()
-        return len(done) < 3
-
-    read, done, has_finished = [], [], threading.Event()
-    numbers = (read.append(number) or number for number in range(9))
-    with closing(read_ahead(numbers, 4, when_full=work)) as items:
-        assert next(items) == 0 and has_finished.wait(30)
-        assert min(done) > 4
-        assert list(items) == list(range(1, 9))

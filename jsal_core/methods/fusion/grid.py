@@ -28,7 +28,7 @@ def rounded(sides: tuple[float, float]) -> Size:
     return width, height
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def positions(grid: Size) -> Floats:
     """Each cell's x and y, as planes (2, height, width)."""
     return read_only(np.indices(grid[::-1], np.float32)[::-1].copy())

@@ -1,6 +1,5 @@
 """Fusion as a `Method`: which frames the networks run on, and the way from log-odds to the map."""
 
-from collections.abc import Iterable, Iterator
 from functools import partial
 from math import inf
 from typing import NamedTuple
@@ -17,19 +16,23 @@ from ...settings import Settings
 from ..interface import Found, KeyView, Method, SaliencyMap
 from ..stages import Stages, record
 from .appearance import Appearance
-from .flow import Flow, optical_flow, photometric_error
+from .flow import Flow, optical_flow
 from .grid import input_size, sigmoid, warp
 from .key_frame import KeyFrame
+from .surprise import Surprise, surprise_at
 
 # Seconds from one run of the appearance network to the next. Each such frame is a key frame.
 _APPEARANCE_INTERVAL = 0.15
+_CALM_INTERVAL = 0.6  # while nothing changes away from the large objects
 _STATIC_INTERVAL = 0.25  # while the picture does not change
 _SETTLING_TIME = 1.0  # without change, after which there are no more key frames,
 _IDLE_INTERVAL = 5.0  # but for these, which find when a mover has become scenery
 
-# Grey levels of `_warp_error` above which the motion network runs, and the appearance network too.
-_MAX_WARP_ERROR = 7.0
-_MAX_APPEARANCE_ERROR = 12.0
+# Of a frame's `Surprise`: the most that leaves the scene calm, that needs no key frame,
+_MOST_NEWS = 3
+_MOST_AT_OUTLINES, _MOST_ERROR = 0.1, 7.0
+_MOST_APPEARANCE_ERROR = 12.0  # and that needs no new appearance
+_LEAST_CALM_INTERVAL = 0.06  # seconds between key frames
 
 _LEAST_CHANGE = 5  # 8-bit levels
 _NOISE_SPANS = 5  # noise alone stays within this many mean changes
@@ -41,6 +44,14 @@ _SPARSE = np.s_[2::5, 2::5]
 _EMPTY = -3.2  # log-odds below which the final map is 0
 
 
+class Options(NamedTuple):
+    """All that the map takes from the settings."""
+
+    size: Size  # of the networks' input
+    scales: int
+    is_thorough: bool
+
+
 class Features(NamedTuple):
     """What is known of a frame without any other. Its arrays are never written to."""
 
@@ -48,8 +59,12 @@ class Features(NamedTuple):
     small: Picture  # at the networks' input size
     grey: Bytes
     signature: Floats  # the picture, tiny
-    appearance: Lazy[Appearance]
-    options: tuple[Size, int, bool]  # all that the map takes from the settings
+    options: Options
+
+    def appearance(self) -> Appearance:
+        if self.options.is_thorough:
+            return Appearance.thoroughly_of(self.picture, self.small)
+        return Appearance.of(self.small)
 
 
 class State(NamedTuple):
@@ -62,19 +77,14 @@ class State(NamedTuple):
     static_time: float  # seconds since then
     found: Found
     key_pan: tuple[float, float]  # `found.pan` at the key frame
-    options: tuple[Size, int, bool]
+    options: Options
 
 
 def _prepare(picture: Picture, settings: Settings) -> Features:
     size = input_size(size_of(picture), settings.downscale)
     small = shrunk(picture, size)
-    grey, is_thorough = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY), settings.is_thorough
-    appearance = Lazy(
-        partial(partial(Appearance.thoroughly_of, picture) if is_thorough else Appearance.of, small)
-    )
-    return Features(
-        picture, small, grey, _signature(small), appearance, (size, settings.scales, is_thorough)
-    )
+    grey, options = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY), (settings.scales, settings.is_thorough)
+    return Features(picture, small, grey, _signature(small), Options(size, *options))
 
 
 def _advance(
@@ -89,7 +99,7 @@ def _advance(
         state = State(
             key,
             0.0,
-            _APPEARANCE_INTERVAL,
+            _CALM_INTERVAL,
             frame.signature,
             _SETTLING_TIME,
             found,
@@ -101,22 +111,7 @@ def _advance(
     return state.found, state
 
 
-def _anticipate(
-    state: object, later: Iterable[tuple[Features, float]]
-) -> Iterator[Lazy[Appearance] | None]:
-    """Each frame's appearance if the network is due on it, should the picture go on changing."""
-    if not isinstance(state, State) or state.static_time:
-        return
-    last_run = -state.appearance_age
-    for frame, time in later:
-        if time - last_run >= _APPEARANCE_INTERVAL:
-            last_run = time
-            yield frame.appearance
-        else:
-            yield None
-
-
-FUSION = Method(_prepare, _advance, _anticipate)
+FUSION = Method(_prepare, _advance)
 
 
 def _advanced(state: State, frame: Features, elapsed: float) -> State:
@@ -134,20 +129,32 @@ def _advanced(state: State, frame: Features, elapsed: float) -> State:
     if size_of(small) != size_of(key.grey):
         key, age = key.resized(size_of(small)), inf
     flow = optical_flow(key.grey, grey)
-    error = _warp_error(key, grey, flow) if age < _APPEARANCE_INTERVAL else inf
-    if error <= _MAX_WARP_ERROR and not frame.options[2]:
+    is_key, is_new = _networks_due(surprise_at(key, grey, flow), state.key_age, age)
+    if frame.options.is_thorough:
+        is_key, is_new = True, is_new or age >= _APPEARANCE_INTERVAL
+    if not is_key:
         saliency = Lazy(lambda: _upsampled(warp(key.memory.maps, flow.vectors), frame))
         pan = _panned(state.key_pan, key, flow)
         return state._replace(
             found=Found(saliency, frame.picture, state.found.key, flow.vectors, pan)
         )
-    is_new = error > _MAX_APPEARANCE_ERROR
     appearance = frame.appearance() if is_new else key.appearance.warped(flow.vectors)
     key = key.next(small, grey, flow, appearance, state.key_age)
     found = _found(key, frame, _panned(state.key_pan, key, flow))
     return state._replace(
         key=key, key_age=0.0, appearance_age=0.0 if is_new else age, found=found, key_pan=found.pan
     )
+
+
+def _networks_due(surprise: Surprise, key_age: float, appearance_age: float) -> tuple[bool, bool]:
+    """Whether this is a key frame, and whether the appearance network runs on it."""
+    if surprise.news > _MOST_NEWS:
+        is_new = appearance_age >= _APPEARANCE_INTERVAL or surprise.error > _MOST_APPEARANCE_ERROR
+        return is_new or surprise.error > _MOST_ERROR, is_new
+    is_new = appearance_age >= _CALM_INTERVAL
+    is_fast = surprise.error > _MOST_ERROR and key_age >= _LEAST_CALM_INTERVAL
+    is_stale = surprise.at_outlines > _MOST_AT_OUTLINES and key_age >= _APPEARANCE_INTERVAL
+    return is_new or is_fast or is_stale, is_new
 
 
 def _is_held(state: State, elapsed: float) -> bool:
@@ -172,13 +179,6 @@ def _panned(pan: tuple[float, float], key: KeyFrame, flow: Flow) -> tuple[float,
     across, down = (np.median(plane[_SPARSE][is_background]) for plane in flow.vectors)
     height, width = flow.gain.shape
     return pan[0] - float(across) / width, pan[1] - float(down) / height
-
-
-def _warp_error(key: KeyFrame, grey: Bytes, flow: Flow) -> float:
-    """How much the objects differ from the warped key frame's, in grey levels."""
-    inside = np.maximum(key.memory.maps[..., 0], key.memory.maps[..., 1]) > 0
-    errors = photometric_error(key.grey, grey, flow.vectors, flow.gain)
-    return cv2.mean(errors, inside.view(np.uint8))[0]
 
 
 def _upsampled(maps: Floats, frame: Features) -> SaliencyMap:
