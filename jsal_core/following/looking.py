@@ -16,6 +16,7 @@ from ..imaging.arrays import Floats, Picture, size_of
 
 # The square root of a window's share of the picture, and the side of the network's input for it.
 _SHARES, _SIDES = (0.1, 0.3, 0.8), (96, 128, 168)
+_LEAST_POINTED_SIDE = 128  # for clicks and boxes, which come seldom and should be exact
 _CUT_OFF = 0.08  # of a side of its window, that the thing covers
 
 
@@ -52,9 +53,9 @@ class Look(NamedTuple):
         return Detection(edges, shape, seen.area, answer.score, appearance)
 
 
-def close_up_of(picture: Picture, window: Edges) -> CloseUp:
+def close_up_of(picture: Picture, window: Edges, least_side: int = 0) -> CloseUp:
     share = ((window[2] - window[0]) * (window[3] - window[1])) ** 0.5
-    side = float(np.interp(share, _SHARES, _SIDES))
+    side = max(float(np.interp(share, _SHARES, _SIDES)), least_side)
     return CloseUp(picture, window, input_size(window, size_of(picture), side))
 
 
@@ -67,7 +68,8 @@ def look(
     memory: Memory | None = None,
 ) -> Look:
     """Every place is in fractions of the picture."""
-    close_up, (left, top, right, bottom) = close_up_of(picture, window), window
+    close_up = close_up_of(picture, window, _LEAST_POINTED_SIDE if clicks or box else 0)
+    left, top, right, bottom = window
 
     def inside(x: float, y: float) -> tuple[float, float]:
         return (x - left) / (right - left), (y - top) / (bottom - top)

@@ -13,7 +13,7 @@ from ..selection import Selection
 from .looking import Look, look
 
 _MARGIN = 0.2  # of the thing's sides, on each side of it
-_FIRST_WINDOWS = 0.2, 0.45, 1.0  # of the picture's shorter side, around a first click
+_FIRST_WINDOWS = 0.25, 0.55, 1.0  # of the picture's shorter side, around a first click
 _LARGER = 0.03  # added to a score for each step up in those, so that a whole beats its part
 _MOST_LOOKS = 3  # for one click; each is framed on the last one's mask
 _SAME_WINDOW = 0.75  # IoU
