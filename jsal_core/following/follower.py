@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,10 @@ from ..detection.close_up import Memory
 from ..detection.detection import HALF, Detection, Shape, overlaps
 from ..detection.regions import measured
 from ..detection.windows import window_around
-from ..imaging.arrays import Bytes, Picture, size_of
+from ..imaging.arrays import Bytes, Floats, Picture, size_of
 from ..tracking.track import MAX_AGE, Step, Track
 from .looking import Look, close_up_of, look, mask_in
+from .rigidity import Rigidity
 from .search import places_like, thumbnail_of
 
 _MARGIN = 0.3  # of the thing's sides, on each side of it
@@ -23,6 +25,7 @@ _LEAST_SCORE, _SURE = 0.35, 0.7
 _LEAST_LIKENESS, _LIKENESS_ELSEWHERE = 0.6, 0.88  # the product of two appearances
 _SAME_WINDOW = 0.6  # IoU
 _AGREES = 0.55  # the IoU of two masks
+_MOST_DOUBT, _ELSEWHERE = 0.25, 0.1  # that ends the search, and that is added away from the track
 _GUESSES = 2  # of each kind, in one frame
 _REACH = 2.5  # of its sides, around where it was expected, that is searched first
 
@@ -48,6 +51,12 @@ class Sighting(NamedTuple):
     anchors: tuple[Anchor, ...] = ()  # without them it is not looked for on the next frame
 
 
+class _Finding(NamedTuple):
+    found: Detection
+    look: Look
+    doubt: float
+
+
 class Follower(NamedTuple):
     """Immutable. Its `track` has a shape only while the thing is seen."""
 
@@ -56,6 +65,7 @@ class Follower(NamedTuple):
     last: Detection | None = None  # when it was last seen
     recent: Memory | None = None
     recent_age: float = 0.0  # the track's age at that memory
+    rigidity: Rigidity = Rigidity()
     others: frozenset[int] = frozenset()  # the ids of objects that have been seen beside it
 
     @property
@@ -85,12 +95,16 @@ class Follower(NamedTuple):
         """This prediction, with what the user has pointed at. Its box is not smoothed."""
         anchors = (*self.anchors, Anchor.of(picture, found)) if found else self.anchors
         known = self._replace(anchors=anchors[:1] + anchors[1:][1 - _MOST_ANCHORS :], recent=None)
-        return known._replace(others=frozenset()).seen(found, step._replace(smoothing=0))
+        rigidity = Rigidity.of(found) if found else self.rigidity
+        return known._replace(others=frozenset(), rigidity=rigidity).seen(
+            found, step._replace(smoothing=0)
+        )
 
     def seen(self, found: Detection | None, step: Step) -> Follower:
         track = self.track
         if found is None:
             return self
+        self = self._replace(rigidity=self.rigidity.seen(found, step.elapsed))
         if track is None or not 0 < track.unseen < MAX_AGE or not _is_near(track, found):
             track = Track.of(found, step.size)._replace(id=track.id if track else 0)
             return self._replace(track=track, last=found, recent_age=0.0)
@@ -100,14 +114,30 @@ class Follower(NamedTuple):
         """This prediction, corrected by close-ups. `objects` are those that fusion has found."""
         if not self.anchors:
             return self
-        memories = [anchor.memory for anchor in self.anchors] + [self.recent] * bool(self.recent)
-        memory = Memory(*map(np.concatenate, zip(*memories, strict=True)))
+        shape = (self.last or self.anchors[-1].found).shape
+        self = self._replace(rigidity=self.rigidity.among(shape, objects, step.elapsed))
+        findings = []
+        for finding in self._findings(picture, objects):
+            findings.append(finding)
+            if finding.doubt < _MOST_DOUBT:
+                return self.seen(finding.found, step)._learnt(finding.look, objects)
+        return self.seen(min(findings, key=lambda one: one.doubt).found, step) if findings else self
+
+    def _findings(self, picture: Picture, objects: Sequence[Track]) -> Iterator[_Finding]:
+        chosen = [anchor.memory for anchor in self.anchors]
+        memory, is_rigid = _joined([*chosen, self.recent]), self.rigidity.is_rigid
+        is_there = False  # so another candidate need only be better, and not certain
         for guess, edges, is_expected in self._guesses(picture, objects):
             last = _settled(picture, guess, edges, memory)
-            found = _with_detected(last, objects) if last.answer.score > _LEAST_SCORE else None
-            if found and self._is_it(found, is_expected, objects):
-                return self.seen(found, step)._learnt(last, objects)
-        return self
+            if last.answer.score <= _LEAST_SCORE:
+                continue
+            if is_rigid:
+                found = self.rigidity.trimmed(last, _joined(chosen), guess)
+            else:
+                found = _with_detected(last, objects)
+            if found and self._is_it(found, is_expected or is_there, objects):
+                is_there, doubt = True, self._doubt(found) + _ELSEWHERE * (not is_expected)
+                yield _Finding(found, last, doubt * is_rigid)
 
     def _guesses(
         self, picture: Picture, objects: Sequence[Track]
@@ -117,8 +147,11 @@ class Follower(NamedTuple):
         last = self.last or anchor.found
         expected = self.track.filter.measured if self.track else last.edges
         is_lost = self.track is None or self.track.unseen >= MAX_AGE
+        if self.rigidity.is_rigid and not is_lost:
+            last = _scaled(anchor.found, (self.rigidity.area / anchor.found.area) ** 0.5)
         if holds((0, 0, 1, 1), expected):
-            yield _moved(last, expected), expected, not is_lost
+            guess = _moved(last, expected)
+            yield guess.shape, guess.edges if self.rigidity.is_rigid else expected, not is_lost
         alike = sorted(objects, key=lambda one: -self._likeness(one.appearance))
         for one in islice((one for one in alike if one.id not in self.others), _GUESSES):
             if one.shape and self._likeness(one.appearance) > _LIKENESS_ELSEWHERE:
@@ -129,7 +162,12 @@ class Follower(NamedTuple):
         reach = 1e3 if is_lost or not self.track else _REACH * (1 + 4 * self.track.unseen)
         within = window_around(expected, size, reach)
         for place in islice(places_like(picture, anchor.thumbnail, sides, within), _GUESSES):
-            yield _moved(model, place), place, False
+            yield _moved(model, place).shape, place, False
+
+    def _doubt(self, found: Detection) -> float:
+        """How far a rigid thing's colours and size are from its own."""
+        likeness = max(float(anchor.found.appearance @ found.appearance) for anchor in self.anchors)
+        return 1 - likeness + abs(log(found.area / (self.rigidity.area or found.area)))
 
     def _is_it(self, found: Detection, is_expected: bool, objects: Sequence[Track]) -> bool:
         likeness = self._likeness(found.appearance)
@@ -190,9 +228,19 @@ def _is_near(track: Track, found: Detection) -> bool:
     return holds(window_around(track.filter.measured, (1000, 1000), _REACH), found.edges)
 
 
-def _moved(found: Detection, to: Edges) -> Shape:
-    shift = np.tile(np.subtract(to, found.edges).reshape(2, 2).mean(axis=0), 2)
-    return Shape(tuple((found.shape.window + shift).tolist()), found.shape.levels)
+def _joined(memories: Sequence[Memory | None]) -> Memory:
+    return Memory(*map(np.concatenate, zip(*filter(None, memories), strict=True)))
+
+
+def _moved(found: Detection, to: Edges) -> Detection:
+    return _scaled(found, 1, np.tile(np.subtract(to, found.edges).reshape(2, 2).mean(axis=0), 2))
+
+
+def _scaled(found: Detection, scale: float, shift: Floats | float = 0) -> Detection:
+    window, edges = (
+        tuple((scale * np.array(one) + shift).tolist()) for one in (found.shape.window, found.edges)
+    )
+    return found._replace(edges=edges, shape=Shape(window, found.shape.levels))
 
 
 def _without_picture(found: Detection) -> Detection:

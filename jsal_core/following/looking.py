@@ -55,7 +55,8 @@ class Look(NamedTuple):
 
 def close_up_of(picture: Picture, window: Edges, least_side: int = 0) -> CloseUp:
     share = ((window[2] - window[0]) * (window[3] - window[1])) ** 0.5
-    side = max(float(np.interp(share, _SHARES, _SIDES)), least_side)
+    sharp_side = share * (picture.shape[0] * picture.shape[1]) ** 0.5  # more would only blur it
+    side = max(float(np.interp(share, _SHARES, _SIDES)), min(least_side, sharp_side))
     return CloseUp(picture, window, input_size(window, size_of(picture), side))
 
 

@@ -1,0 +1,67 @@
+"""Holding a thing to its first outline, so that a larger object does not absorb it.
+
+A mask that is handed on from frame to frame can follow a runner's limbs. But a ball or a mug would
+grow, over a second or two, into the person who holds it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ..detection.close_up import Memory
+from ..detection.detection import Detection, Shape, overlaps
+from ..tracking.track import Track
+from .looking import Look, mask_in
+
+_COMPACT, _SMALL = 0.7, 0.05  # of its box, and of the picture
+_LARGER = 2.0  # times the thing's area
+_WEIGHT_TIME = 0.2  # seconds
+_RIGID_AREA_TIME, _AREA_TIME = 4.0, 0.5
+_UNLIKE_WEIGHT = 8.0  # log-odds for a cell that is more like the background than the thing
+_MOST_GROWTH = 1.2
+_SLACK = 13, 13  # cells around the guess
+
+
+class Rigidity(NamedTuple):
+    """Running means."""
+
+    weight: float = 0.0  # 1 while it lies in a larger object, and 0 while it is an object itself
+    area: float = 0.0
+
+    @classmethod
+    def of(cls, found: Detection) -> Rigidity:
+        """Until the objects show otherwise, what is small and compact is taken to be rigid."""
+        left, top, right, bottom = found.edges
+        is_compact = found.area > _COMPACT * (right - left) * (bottom - top)
+        return cls(float(is_compact and found.area < _SMALL), found.area)
+
+    @property
+    def is_rigid(self) -> bool:
+        return self.weight > 0.5
+
+    def among(self, shape: Shape, objects: Sequence[Track], elapsed: float) -> Rigidity:
+        """Given the thing's last mask, and the objects that are seen now."""
+        fits = [(one.strength, *overlaps(shape, one.shape)) for one in objects if one.shape]
+        is_part = any(area > _LARGER * self.area and inside > 0.5 for area, _, inside in fits)
+        if not (is_part or any(iou > 0.5 for _, iou, _ in fits)):
+            return self
+        rate = min(elapsed / _WEIGHT_TIME, 1)
+        return self._replace(weight=self.weight + rate * (is_part - self.weight))
+
+    def seen(self, found: Detection, elapsed: float) -> Rigidity:
+        rate = min(elapsed / (_RIGID_AREA_TIME if self.is_rigid else _AREA_TIME), 1)
+        area = self.area or found.area
+        return self._replace(area=area * (found.area / area) ** rate)
+
+    def trimmed(self, last: Look, chosen: Memory, guess: Shape) -> Detection | None:
+        """Without what is unlike the thing as it was `chosen`, nor much larger than it was."""
+        on, off = chosen.likeness(last.close_up.descriptors)
+        unlike = np.maximum(cv2.resize(off - on, last.close_up.grid), 0)
+        log_odds = np.minimum(last.answer.log_odds, 6) - _UNLIKE_WEIGHT * unlike
+        left, top, right, bottom = last.close_up.window
+        if np.mean(log_odds > 0) * (right - left) * (bottom - top) > _MOST_GROWTH * self.area:
+            near = cv2.blur(mask_in(last.close_up, guess), _SLACK)
+            log_odds = np.minimum(log_odds, 30 * (near - 0.15))
+        return last.detection(log_odds)
