@@ -2,7 +2,8 @@
 
 Balloons over farmland, then a butterfly over leaves. Both scenes have a varied border, so
 that each of the thesis's parameters changes the map. The objects are blue, green and white, which
-the heat overlay does not use.
+the heat overlay does not use. The barn is there to be clicked on, as fusion does not take it
+for an object by itself.
 """
 
 from collections.abc import Iterator
@@ -121,10 +122,30 @@ def balloon(colours: tuple[tuple[int, int, int], ...], turn: float) -> Floats:
     return sprite
 
 
+def barn() -> Floats:
+    sprite = np.zeros((240, 400, 4), np.float32)
+    for colour, corners in (
+        ((40, 45, 125), ((10, 115), (95, 30), (180, 115), (180, 230), (10, 222))),
+        ((55, 70, 185), ((180, 115), (385, 108), (385, 208), (180, 230))),
+        ((95, 85, 90), ((90, 22), (310, 26), (396, 112), (178, 122))),
+        ((30, 30, 60), ((60, 140), (130, 141), (130, 227), (60, 224))),
+        *(
+            ((200, 220, 235), ((x, 145), (x + 26, 144), (x + 26, 174), (x, 176)))
+            for x in (215, 270, 325)
+        ),
+    ):
+        cv2.fillPoly(sprite, [np.array(corners)], (*colour, 1))
+    for line in (((4, 121), (92, 25), (178, 122)), ((60, 224), (60, 140), (130, 141), (130, 227))):
+        cv2.polylines(sprite, [np.array(line)], False, (190, 200, 215, 1), 6)
+    sprite[..., :3] = 0.7 * sprite[..., :3] + np.float32((21, 32, 38)) * sprite[..., 3:]  # haze
+    return sprite
+
+
 def balloon_scene() -> Iterator[Floats]:
-    ground = landscape(np.random.default_rng(4))
+    ground, building = landscape(np.random.default_rng(4)), barn()
     for t in np.linspace(0, 1, RATE * SCENE_SECONDS):
-        scene = panned(ground, 90 * np.cos(np.pi * t))
+        shift = 90 * np.cos(np.pi * t)
+        scene = place(panned(ground, shift), building, 150 + shift, 480, 0.22, 0)
         far = 185 + 70 * t, 185 - 40 * t
         scene = place(scene, balloon(GREEN_AND_WHITE, -0.2 * t), *far, 0.36, 2 * np.sin(9 * t))
         near = 480 + 170 * np.sin(2.4 * t), 295 - 20 * np.sin(5 * t)
