@@ -161,7 +161,7 @@ def random_sprites(
             colours = recolour(np.random.default_rng(seed), sprite[..., :3].copy())
             sprite[..., :3] = (1 - fade) * colours + fade * scene[::8, ::8].mean(axis=(0, 1))
         margin = 2 + int(side / 12)  # room to bend
-        sprite = cv2.copyMakeBorder(sprite, *[margin] * 4, cv2.BORDER_REPLICATE)
+        sprite = cv2.copyMakeBorder(sprite, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
         sprite[:margin, :, 3] = sprite[-margin:, :, 3] = 0
         sprite[:, :margin, 3] = sprite[:, -margin:, 3] = 0
         sprites[index] = sprite

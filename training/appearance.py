@@ -56,7 +56,7 @@ class AppearanceNetwork(nn.Module):
     def forward(self, rgb: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """From `network_input`: log-odds at stride 2, and features at strides 8 and 16."""
         at4, at8, at16, at32 = self.encoder(rgb)
-        context = self.context(F.adaptive_avg_pool2d(at32, 1))
+        context = self.context(at32.mean((2, 3), keepdim=True))
         at32 = self.decode32(F.relu(self.top(at32) + context))
         decoded16 = self.decode16(doubled(at32) + self.skip16(at16))
         decoded8 = self.decode8(doubled(decoded16) + self.skip8(at8))

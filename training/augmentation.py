@@ -12,7 +12,7 @@ Size = tuple[int, int]  # (width, height)
 
 
 def pick[Item](rng: Generator, items: Sequence[Item]) -> Item:
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:

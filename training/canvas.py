@@ -93,7 +93,7 @@ def photographed(
 
     def figure(thing: Thing) -> Figure:
         mask = cv2.warpAffine(thing.mask, matrix, size, borderMode=cv2.BORDER_REPLICATE)
-        x, y, width, height = cv2.boundingRect(cv2.compare(mask, 127, cv2.CMP_GT))
+        x, y, width, height = cv2.boundingRect((mask > 127).view(np.uint8))
         edges = np.array((x, y, x + width, y + height), float)
         return Figure(mask, edges, thing.kind == "person" if photo.is_labelled else None)
 

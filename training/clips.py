@@ -172,7 +172,7 @@ def _scene_and_cast(
             place = len(cast) if rng.random() < 0.25 else 0
             centre = rng.random(2) * size
             if travellers and rng.random() < 0.7:  # in a traveller's way
-                centre = pick(rng, path[frames // 4 :]) + rng.normal(0, side / 4, 2)
+                centre = rng.choice(path[frames // 4 :]) + rng.normal(0, side / 4, 2)
             cast.insert(place, actors.standing(sprites[0], np.clip(centre, 0, size), frames))
     if rng.random() < 0.12:
         place = pick(rng, (0, len(cast)))
@@ -214,7 +214,7 @@ def _camera_path(rng: Generator, cast: list[Actor], size: Size, frames: int) -> 
         cv2.getRotationMatrix2D(middle, *change) for change in zip(turns, zooms, strict=True)
     ]
     for camera, shift in zip(cameras, shifts, strict=True):
-        camera[:, 2] += shift
+        camera[:, 2] = camera[:, 2] + shift
     return cameras
 
 
@@ -242,7 +242,7 @@ class _Water:
 
     def _waves(self, frame: int) -> np.ndarray:
         phases = np.cos(self._rate * frame * np.array((1, 1.3, 0.7)) + (0, 2, 4), dtype=np.float32)
-        waves = sum(phase * field for phase, field in zip(phases, self._fields, strict=True))
+        waves = np.tensordot(phases, self._fields, 1)
         shift = np.column_stack((np.eye(2), self._drift * frame))
         return self._area * cv2.warpAffine(
             waves, shift, waves.shape[1::-1], borderMode=cv2.BORDER_REFLECT

@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from itertools import accumulate
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -16,7 +17,7 @@ from .layers import convolution, doubled, fold_normalization
 class Stem(nn.Module):
     """The appearance network's first layers, and a descriptor for matching cells."""
 
-    def __init__(self, encoder: nn.Module) -> None:
+    def __init__(self, encoder: Any) -> None:
         super().__init__()
         first = nn.Sequential(encoder.conv_stem, encoder.bn1, encoder.act1, encoder.blocks[0])
         self.encoder = nn.ModuleList((first, *encoder.blocks[1:4]))
@@ -34,7 +35,7 @@ class Stem(nn.Module):
 class Head(nn.Module):
     """The prompt joins the deep layers of the appearance network's encoder, under a new decoder."""
 
-    def __init__(self, encoder: nn.Module) -> None:
+    def __init__(self, encoder: Any) -> None:
         super().__init__()
         self.encoder = nn.ModuleList(encoder.blocks[4:6])
         self.prompt4 = convolution(len(PLANES), 16, stride=2)
@@ -66,12 +67,12 @@ class Head(nn.Module):
         prompt16 = self.prompt16(prompt8)
         at16 = self.encoder[0](at16 + self.join16(prompt16))
         at32 = self.encoder[1](at16 + self.join32(prompt16))
-        at32 = self.decode32(F.relu(self.top(at32) + self.context(F.adaptive_avg_pool2d(at32, 1))))
+        at32 = self.decode32(F.relu(self.top(at32) + self.context(at32.mean((2, 3), keepdim=True))))
         at16 = self.decode16(doubled(at32) + self.skip16(torch.cat((at16, prompt16), 1)))
         at8 = self.decode8(doubled(at16) + prompt8)
         at4 = doubled(at8) + self.skip4(torch.cat((at4, prompt4), 1)) + self.skip2(at2)
         outputs = self.head(self.decode4(at4))
-        pooled = torch.cat([F.adaptive_avg_pool2d(level, 1) for level in (at32, at16, at8)], 1)
+        pooled = torch.cat([level.mean((2, 3), keepdim=True) for level in (at32, at16, at8)], 1)
         person = F.interpolate(self.person(at16), scale_factor=4.0, mode="bilinear")
         votes = torch.cat((outputs[:, 4:], person), 1)
         return F.pixel_shuffle(outputs[:, :4], 2), votes, self.score(pooled)

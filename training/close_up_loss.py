@@ -73,7 +73,7 @@ def likeness(cells: Tensor, references: Tensor, known: Tensor) -> Tensor:
         3 * products.masked_fill(~side[..., None], -2).amax(1) * side.any(1, keepdim=True)
         for side in (known.flatten(1) > 0.6, known.flatten(1) < 0.2)
     ]
-    return torch.stack(planes, 1).unflatten(2, cells.shape[2:])
+    return torch.stack(planes, 1).reshape(-1, 2, *cells.shape[2:])
 
 
 def _outline_loss(log_odds: Tensor, truths: Tensor) -> Tensor:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from cv2.data import haarcascades
 
 from jsal_core import Box
 
@@ -51,7 +52,7 @@ class Data:
     @cached_property
     def faces(self) -> list[tuple[Sample, np.ndarray]]:
         """The objects that have a face, each with its x, y and side, by OpenCV's Haar cascade."""
-        cascade = cv2.CascadeClassifier(cv2.data.haarcascades + "haarcascade_frontalface_alt2.xml")
+        cascade = cv2.CascadeClassifier(haarcascades + "haarcascade_frontalface_alt2.xml")
         return [
             (sample, np.array((x, y, side)))
             for sample in self.objects

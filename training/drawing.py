@@ -45,7 +45,14 @@ def plain_scene(rng: Generator, size: Size) -> np.ndarray:
     for _ in range(rng.integers(1, 5) if rng.random() < 0.3 else 0):
         start = rng.random(2) * size
         end = start + rng.normal(0, 0.3, 2) * size
-        cv2.line(image, start.astype(int), end.astype(int), colour(rng).tolist(), 1, cv2.LINE_AA)
+        cv2.line(
+            image,
+            start.astype(int).tolist(),
+            end.astype(int).tolist(),
+            colour(rng).tolist(),
+            1,
+            cv2.LINE_AA,
+        )
     return image
 
 

@@ -20,14 +20,19 @@ _HALVES = 0x01306B47  # ncnn's tag before float16 weights
 def export(module: nn.Module, example: tuple[Tensor, ...], target: Network) -> None:
     """Save `module` for inputs of any size, and check that ncnn gives what PyTorch does."""
     with TemporaryDirectory() as folder:
-        traced = torch.jit.trace(module.cpu().eval(), example, check_trace=False)  # type: ignore[no-untyped-call]
-        traced.save(Path(folder, "net.pt"))
-        shapes = ",".join(str(list(planes.shape)).replace(" ", "") for planes in example)
-        command = [pnnx.EXEC_PATH, "net.pt", f"inputshape={shapes}"]
+        torch.onnx.export(
+            module.cpu().eval(),
+            example,
+            Path(folder, "net.onnx"),
+            external_data=False,
+            verbose=False,
+        )
+        command = [pnnx.EXEC_PATH, "net.onnx"]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
         for suffix, file in (("param", target.layers), ("bin", target.weights)):
             write_atomically(file, Path(folder, f"net.ncnn.{suffix}").read_bytes())
-    if (error := disagreement(module, example, target)) > _MOST_ERROR:
+    taller = tuple(torch.cat((planes, planes.flip(2)), 2) for planes in example)
+    if (error := disagreement(module, taller, target)) > _MOST_ERROR:
         raise ValueError(f"{target.weights}: differs from PyTorch's output by {error:.3f}")
 
 

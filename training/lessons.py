@@ -178,8 +178,8 @@ def rough(
     colours, outline = cv2.resize(image, size), np.argwhere(np.abs(wide - 0.45) < 0.35)
     rows, columns = (np.arange(n, dtype=np.float32) for n in truth.shape)
     for _ in range(rng.poisson(1.6 * errors) if outline.size else 0):
-        (y, x), reach = pick(rng, outline).tolist(), min(size) * rng.uniform(0.1, 0.35)
-        unlike = cv2.transform(cv2.absdiff(colours, (*colours[y, x].tolist(), 0)), np.ones((1, 3)))
+        (y, x), reach = np.array(rng.choice(outline)).tolist(), min(size) * rng.uniform(0.1, 0.35)
+        unlike = cv2.transform(cv2.absdiff(colours, np.append(colours[y, x], 0.0)), np.ones((1, 3)))
         far = np.square((rows - y) / reach)[:, None] + np.square((columns - x) / reach)
         patch = np.clip(3 - 3 * (far + unlike * np.float32(1 / rng.uniform(50, 160))), 0, 1)
         truth = truth + patch * rng.uniform(0.5, 1) * (float(truth[y, x] < 0.5) - truth)
@@ -208,7 +208,7 @@ def corrected(rng: Generator, prompt: Prompt, truth: np.ndarray, answer: np.ndar
     depth = (missed if is_on else extra)[1:-1, 1:-1]
     if not depth.any():
         return prompt
-    y, x = pick(rng, np.argwhere(depth >= depth.max() * pick(rng, (0.3, 0.7, 0.95))))
+    y, x = np.array(rng.choice(np.argwhere(depth >= depth.max() * pick(rng, (0.3, 0.7, 0.95)))))
     click = Click((x + 0.5) / depth.shape[1], (y + 0.5) / depth.shape[0], bool(is_on))
     return prompt._replace(clicks=(*prompt.clicks, click))
 

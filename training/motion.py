@@ -58,7 +58,7 @@ class MotionNetwork(nn.Module):
         at8 = self.mix8(self.down8(at4) + self.skip8(features8))
         at16 = self.mix16(self.down16(at8) + self.skip16(features16))
         at32 = self.down32(at16)
-        at32 = self.up32(at32 * self.context(F.adaptive_avg_pool2d(at32, 1)).sigmoid())
+        at32 = self.up32(at32 * self.context(at32.mean((2, 3), keepdim=True)).sigmoid())
         at16 = self.up16(doubled(at32) + at16)
         at8 = self.up8(doubled(at16) + at8)
         terms = F.pixel_shuffle(self.head(self.up4(doubled(at8) + at4)), 2).float()
@@ -118,6 +118,7 @@ class MotionBatches:
         updates = [
             Update(playback.memory, frame.motion, frame.appearance, frame.colours, 0.1)
             for playback, frame in zip(playing, frames, strict=True)
+            if frame.motion  # as all but a clip's first have
         ]
         planes = np.stack([update.planes for update in updates])
         features = (
@@ -141,20 +142,18 @@ class MotionBatches:
         # As at run time, fast footage has a new appearance on only some of its key frames.
         interval = pick(rng, (1, 1, 2, 3))
         appearances = iter(self._appearances([sample.image for sample in samples[::interval]]))
-        grid, frames, before = (size[0] // 2, size[1] // 2), list[_KeyFrame](), None
+        grid, frames = (size[0] // 2, size[1] // 2), list[_KeyFrame]()
+        greys = [cv2.cvtColor(sample.image, cv2.COLOR_BGR2GRAY) for sample in samples]
         for index, (image, mask) in enumerate(samples):
-            grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-            flow = None if before is None else optical_flow(before, grey)
-            appearance = (
-                frames[-1].appearance.warped(flow.vectors)
-                if index % interval
-                else next(appearances)
-            )
-            motion = flow and measure_motion(before, grey, flow, appearance.log_odds)
+            appearance = frames[-1].appearance if index % interval else next(appearances)
+            motion = None
+            if index:
+                flow = optical_flow(greys[index - 1], greys[index])
+                appearance = appearance.warped(flow.vectors) if index % interval else appearance
+                motion = measure_motion(greys[index - 1], greys[index], flow, appearance.log_odds)
             frames.append(
                 _KeyFrame(cv2.resize(image, grid), cv2.resize(mask, grid), appearance, motion)
             )
-            before = grey
         pool.append(frames)
         return frames
 

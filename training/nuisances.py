@@ -71,11 +71,11 @@ class Caption(NamedTuple):
         letters = np.zeros(strip.shape[:2], np.uint8)
         cv2.putText(letters, text, (3, 25), 0, rng.uniform(0.7, 1), (255,), int(rng.integers(1, 4)))
         strip[letters > 127] = (*ink, 255)
-        strip = cv2.resize(strip, (width * (1 + is_ticker), height), interpolation=cv2.INTER_AREA)
+        small = cv2.resize(strip, (width * (1 + is_ticker), height), interpolation=cv2.INTER_AREA)
         margin = int(size[1] * rng.uniform(0, 0.06))
         x = 0 if is_ticker else pick(rng, (margin, size[0] - width - margin))
         y = margin if rng.random() < (0.2 if is_ticker else 0.6) else size[1] - height - margin
-        return cls(strip, x, y, width, size[0] * rng.uniform(0.002, 0.015) * is_ticker)
+        return cls(small, x, y, width, size[0] * rng.uniform(0.002, 0.015) * is_ticker)
 
     def draw(self, sample: Sample, frame: int = 0) -> None:
         """Draw in place. A ticker hides the object behind it."""

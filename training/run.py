@@ -3,10 +3,12 @@
 import json
 import platform
 import shutil
+from collections.abc import Callable
 from copy import deepcopy
 from datetime import date
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -58,18 +60,19 @@ class Run:
         appearance = AppearanceNetwork(
             pretrained=bool(steps["appearance"]) and not self._is_further
         )
-        for name, build, stages in (
+        plan: list[tuple[str, Callable[[], nn.Module], Callable[[Any, int], None]]] = [
             ("appearance", lambda: appearance, self._appearance),
             ("motion", MotionNetwork, partial(self._motion, appearance)),
             ("close-up", lambda: CloseUpNetwork(appearance), self._close_up),
-        ):
+        ]
+        for name, build, stages in plan:
             network = build()
             if self._is_further or not steps[name]:
                 for part in parts_of(network):
                     load(*part)
-            network.to(self._device, memory_format=torch.channels_last)
+            network.to(self._device).to(memory_format=torch.channels_last)
             if steps[name]:
-                stages(network, steps[name])  # type: ignore[operator]
+                stages(network, steps[name])
                 for module, example, shipped in parts_of(deepcopy(network).cpu()):
                     export(module, example, Network(shipped.name, weights))
                 record[name] = [*record[name] * self._is_further, self._record(name, steps[name])]

@@ -109,9 +109,11 @@ def traffic(rng: Generator, photos: Photos, size: Size) -> Canvas:
         (width / 2 + np.linspace(-spread, spread, lanes + 1), [height] * (lanes + 1))
     )
     grey = rng.uniform(35, 150) * rng.normal(1, 0.03, 3)
-    cv2.fillConvexPoly(canvas.image, np.array((far, ends[0], ends[-1]), int), grey, cv2.LINE_AA)
+    cv2.fillConvexPoly(
+        canvas.image, np.array((far, ends[0], ends[-1]), int), grey.tolist(), cv2.LINE_AA
+    )
     for end in ends.astype(int).tolist():
-        paint, thickness = grey + rng.uniform(-30, 90), pick(rng, (1, 1, 1, 3))
+        paint, thickness = (grey + rng.uniform(-30, 90)).tolist(), pick(rng, (1, 1, 1, 3))
         cv2.line(canvas.image, far.astype(int).tolist(), end, paint, thickness, cv2.LINE_AA)
     for nearness in np.sort(rng.uniform(0.2, 1, rng.integers(3, 16))):
         sprite, lane = sprite_of(*pick(rng, photos.vehicles)), rng.integers(lanes)
@@ -217,7 +219,7 @@ def obstruct(rng: Generator, photos: Photos, canvas: Canvas) -> None:
             cv2.line(alpha, *ends, (255,), thickness, cv2.LINE_AA)
     if kind > 0.55:
         corner, sides = rng.uniform(-0.1, 0.8, 2) * size, rng.uniform(0.15, 0.5, 2) * size
-        cv2.rectangle(alpha, corner.astype(int), (corner + sides).astype(int), (255,), -1)
+        cv2.rectangle(alpha, np.array((*corner, *sides), int).tolist(), (255,), -1)
     fill = drawing.texture(rng, size) if rng.random() < 0.5 else empty(rng, photos, size).image
     canvas.cover(cv2.merge((fill, alpha)))
 

@@ -45,7 +45,7 @@ def followed_videos(root: Path, settings: Settings) -> dict[str, float]:
     """J on the held-out videos, from the true box on the first frame."""
     figures, folder = {}, root / "DAVIS-train"
     for name in HELD_OUT_VIDEOS:
-        locator, ious = Locator(settings), []
+        locator, ious = Locator(settings), list[float]()
         for frame, result in locator.update_all(read_frames(folder / "videos" / f"{name}.mp4")):
             file = folder / "masks" / name / f"{frame.index:05d}.png"
             if (truth := read(file, cv2.IMREAD_GRAYSCALE) > 127).any():

@@ -70,7 +70,7 @@ def _detect(pictures: list[np.ndarray], device: str) -> list[list[Label]]:
     rows = torch.cat((scores[..., None], kinds[..., None], found.pred_boxes.float()), -1).tolist()
     everyones: list[list[Label]] = []
     for picture, queries in zip(pictures, rows, strict=True):
-        everyones.append(labels := [])
+        everyones.append(labels := list[Label]())
         for score, kind, x, y, across, down in sorted(queries, reverse=True):
             if score < _LEAST_SCORE or len(labels) == _MOST_BOXES:
                 break
