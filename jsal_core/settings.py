@@ -10,6 +10,11 @@ from typing import Any
 from .errors import SettingError
 
 METHOD_TITLES = {"fusion": "Fusion", "patch": "JSAL-patch", "pixel": "JSAL-pixel"}
+METHOD_SUMMARIES = {
+    "fusion": "Small trained networks that find each object.",
+    "patch": "Patches that the border cannot reconstruct.",
+    "pixel": "Colours that differ from the corners.",
+}
 METHODS = tuple(METHOD_TITLES)
 BASELINE_TITLES = {
     "sr": "Spectral residual",
@@ -206,6 +211,12 @@ class Settings:
         "How firmly boxes are steadied between frames. Higher is calmer and slower to react.",
         shapes_box=True,
     )
+
+    @property
+    def of_map(self) -> tuple[Value, ...]:
+        """The values that this method's map depends on."""
+        own = (n for n, p in PARAMETERS.items() if self.method in p.methods and not p.shapes_box)
+        return tuple(getattr(self, name) for name in own)
 
     @property
     def is_thorough(self) -> bool:

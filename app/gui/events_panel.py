@@ -13,7 +13,7 @@ from jsal_core.result import Result
 from jsal_core.tracking.events import Event, EventFinder
 
 from .session import Session
-from .setting_row import moving_only_box
+from .setting_row import setting_switch
 from .task import AutomaticTask, Report
 from .widgets import Panel, clock, column, icon_button, plain_label, row, table
 
@@ -40,7 +40,7 @@ class EventsPanel(Panel):
             stretch=self.summary,
             spacing=2,
         )
-        self.moving_only = moving_only_box(session)
+        self.moving_only = setting_switch(session, "moving_only")
         layout = column(steps, self.moving_only, self.task, self.list, spacing=2)
         layout.setContentsMargins(8, 0, 8, 6)
         self.setLayout(layout)

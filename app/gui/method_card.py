@@ -4,17 +4,12 @@ from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame, QWidget
 
-from jsal_core.settings import METHOD_TITLES
+from jsal_core.settings import METHOD_SUMMARIES, METHOD_TITLES
 
 from .session import Session
 from .widgets import as_image, column, named, with_role
 
 THUMBNAIL = QSize(104, 58)
-_SUMMARIES = {
-    "fusion": "Small trained networks that find each object.",
-    "patch": "Patches that the border cannot reconstruct.",
-    "pixel": "Colours that differ from the corners.",
-}
 _Align = Qt.AlignmentFlag
 
 
@@ -46,7 +41,7 @@ class MethodButton(QAbstractButton):
             self._paint_thumbnail(painter)
             painter.setPen(palette.placeholderText().color())
             below = words.adjusted(0, self.fontMetrics().height() + 4, 0, 0)
-            painter.drawText(below, Qt.TextFlag.TextWordWrap, _SUMMARIES[self._method])
+            painter.drawText(below, Qt.TextFlag.TextWordWrap, METHOD_SUMMARIES[self._method])
             painter.setPen(palette.text().color())
             if self.thumbnail:
                 painter.drawText(

@@ -100,13 +100,13 @@ def typeset(symbol: str) -> str:
     return "<b>" + re.sub(r"_([a-z]+)", r"<sub>\1</sub>", symbol) + "</b>"
 
 
-def moving_only_box(session: Session) -> QCheckBox:
-    parameter = PARAMETERS["moving_only"]
+def setting_switch(session: Session, name: str) -> QCheckBox:
+    parameter = PARAMETERS[name]
     box = named(QCheckBox(parameter.label), parameter.label, parameter.help)
-    box.clicked.connect(lambda on: session.tune(moving_only=on))
+    box.clicked.connect(lambda on: session.tune(**{name: on}))
 
     def refresh() -> None:
-        box.setChecked(session.request.settings.moving_only)
+        box.setChecked(getattr(session.request.settings, name))
 
     session.request_changed.connect(refresh)
     refresh()

@@ -7,7 +7,7 @@ from jsal_core.settings import METHODS, PARAMETERS
 
 from .method_card import THUMBNAIL, MethodCard
 from .session import Session
-from .setting_row import SettingRow, moving_only_box
+from .setting_row import SettingRow, setting_switch
 from .widgets import Fold, Panel, column
 
 
@@ -17,14 +17,18 @@ class SettingsPanel(Panel):
         self.rows = {
             n: SettingRow(session, n) for n, p in PARAMETERS.items() if p.kind in (int, float)
         }
-        self.moving_only = moving_only_box(session)
+        self.switches = {
+            n: setting_switch(session, n) for n, p in PARAMETERS.items() if p.kind is bool
+        }
 
         cards = {method: MethodCard(session, method, self._controls(method)) for method in METHODS}
         self.methods = {method: card.button for method, card in cards.items()}
         for_boxes: list[QWidget] = [r for n, r in self.rows.items() if PARAMETERS[n].shapes_box]
         boxes = Fold("Boxes", for_boxes, is_open=True)
-        rest: list[QWidget] = [r for r in self.rows.values() if r.parent() is None]
-        self.more = Fold("More for JSAL-pixel", rest, is_open=False)
+        rest: list[QWidget] = [
+            c for c in (*self.rows.values(), *self.switches.values()) if c.parent() is None
+        ]
+        self.more = Fold("More settings", rest, is_open=False)
         layout = column(*cards.values(), boxes, self.more, spacing=5)
         layout.setContentsMargins(8, 2, 8, 2)
         layout.addStretch()
@@ -47,4 +51,6 @@ class SettingsPanel(Panel):
         sliders: list[QWidget] = [
             row for name, row in self.rows.items() if PARAMETERS[name].thesis_method == method
         ]
-        return sliders + [self.moving_only] * (method in PARAMETERS["moving_only"].methods)
+        return sliders + [
+            box for n, box in self.switches.items() if PARAMETERS[n].methods == (method,)
+        ]

@@ -92,4 +92,4 @@ def test_the_events_panel_offers_moving_only(ui, clip, is_on):
     ui.session.tune(moving_only=not is_on)
     ui.window.panels.events.moving_only.click()
     assert ui.session.request.settings.moving_only == is_on
-    assert ui.window.panels.settings.moving_only.isChecked() == is_on
+    assert ui.window.panels.settings.switches["moving_only"].isChecked() == is_on

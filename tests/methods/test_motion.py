@@ -211,7 +211,7 @@ def test_repeated_frames_do_not_hide_motion():
             assert step < 3 or result.box.iou(bounding_box(disc(120 + 12 * step))) > 0.5
 
 
-@pytest.mark.parametrize(("speed", "most"), [(0, 1), (1, 16)])
+@pytest.mark.parametrize(("speed", "most"), [(0, 1), (1, 6)])
 def test_the_appearance_network_skips_most_frames_and_all_static_ones(monkeypatch, speed, most):
     calls, random, locator = [], np.random.default_rng(0), Locator()
     monkeypatch.setattr(
@@ -271,3 +271,13 @@ def test_a_walker_does_not_make_a_mover_of_a_large_still_thing():
         scene[walker] = (60, 30, 30)
         result = locator.update(filmed(scene, random), index / 15)
     assert len(result.objects) == 1 and mask_iou(result.saliency > 127, walker) > 0.6
+
+
+def test_a_newcomer_in_a_calm_scene_is_found_at_once():
+    random, locator = np.random.default_rng(0), Locator()
+    for time in np.arange(0, 2.6, 1 / 25):
+        scene = webcam(time)
+        if time > 2.3:
+            cv2.circle(scene, (round(100 * time) - 190, 60), 16, (40, 40, 220), -1)
+        result = locator.update(filmed(scene, random), time)
+    assert any(found.box.contains(66, 60) for found in result.objects[:2])

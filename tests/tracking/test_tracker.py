@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from jsal_core import Box
 from jsal_core.box import WHOLE
 from jsal_core.detection.detection import Detection, Shape
-from jsal_core.tracking.matching import assign
-from jsal_core.tracking.track import Step
+from jsal_core.tracking.box_filter import BoxFilter
+from jsal_core.tracking.matching import assign, costs
+from jsal_core.tracking.track import Step, Track
 from jsal_core.tracking.tracker import Tracks
 
 SIZE = (1000, 1000)
@@ -254,6 +255,39 @@ def test_a_still_object_keeps_its_box_and_id_while_a_mover_cuts_it_in_two():
     still = [[t for t in shown if not t.has_moved] for _, shown in track(found, 2)]
     assert {tuple(t.id for t in shown) for shown in still} == {(1,)}
     assert all(t.filter.edges == pytest.approx((0.3, 0.4, 0.7, 0.6), abs=0.02) for (t,) in still)
+
+
+@pytest.mark.parametrize(("hue", "was_known"), [(1.0, False), (0.0, True)])
+def test_a_passing_mover_does_not_join_a_still_object_to_what_lies_on_it(hue, was_known):
+    def found(time):
+        cushion = [thing(0.6, side=0.1, hue=hue)] * (was_known or time > 0.5)
+        return [thing(0.5, side=0.4), *cushion, thing(0.3 - 0.02 * time, hue=2, moved=1)]
+
+    assert [one.shape is not None for one in track(found, 1)[-1][1]] == [True] * 3
+
+
+def test_a_visitor_is_matched_to_a_mover_rather_than_to_a_nearer_still_look_alike():
+    visitor = Track.of(thing(0.5, moved=1), SIZE)
+    assert assign(costs([visitor], [thing(0.51), thing(0.53, moved=1)], SIZE)) == {0: 1}
+
+
+def test_a_hidden_objects_score_fades():
+    scores = [shown[0].score for _, shown in track(lambda time: [thing(0.5)] * (time < 2), 2.2)]
+    assert scores[-1] < scores[-2] < scores[0]
+
+
+def test_a_velocity_is_not_carried_across_a_long_gap():
+    moving = BoxFilter(edges := thing(0.3).edges, edges, (0.2, 0.0))
+    assert moving.predicted(10, (0, 0)).edges[0] < 0.4
+
+
+def test_a_crowd_that_keeps_changing_leaves_a_bounded_number_of_tracks():
+    tracks = Tracks()
+    for hue in np.arange(0, 6, 1.5):
+        crowd = [thing(0.03 * i, 0.1 + hue / 8, 0.02, hue, 1) for i in range(1, 33)]
+        for _ in range(3):
+            tracks = tracks.advanced(crowd, Step(0.04, SIZE))
+    assert len(tracks.tracks) == 64 and tracks.next_id > 100
 
 
 def test_after_a_change_of_settings_only_the_ids_carry_over():

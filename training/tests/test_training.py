@@ -16,7 +16,6 @@ from training.data import Data
 from training.export import disagreement, load
 from training.run import STEPS, Run, parts_of
 
-
 pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation")  # in pycocotools
 
 

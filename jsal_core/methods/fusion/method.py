@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ...imaging.arrays import Bytes, Floats, Picture, Size, size_of
+from ...imaging.arrays import Bytes, Floats, Picture, size_of
 from ...imaging.matting import matte
 from ...imaging.resizing import scaled, shrunk
 from ...imaging.smoother import STRENGTH, Smoother
@@ -44,14 +44,6 @@ _SPARSE = np.s_[2::5, 2::5]
 _EMPTY = -3.2  # log-odds below which the final map is 0
 
 
-class Options(NamedTuple):
-    """All that the map takes from the settings."""
-
-    size: Size  # of the networks' input
-    scales: int
-    is_thorough: bool
-
-
 class Features(NamedTuple):
     """What is known of a frame without any other. Its arrays are never written to."""
 
@@ -59,10 +51,10 @@ class Features(NamedTuple):
     small: Picture  # at the networks' input size
     grey: Bytes
     signature: Floats  # the picture, tiny
-    options: Options
+    settings: Settings
 
     def appearance(self) -> Appearance:
-        if self.options.is_thorough:
+        if self.settings.is_thorough:
             return Appearance.thoroughly_of(self.picture, self.small)
         return Appearance.of(self.small)
 
@@ -77,14 +69,13 @@ class State(NamedTuple):
     static_time: float  # seconds since then
     found: Found
     key_pan: tuple[float, float]  # `found.pan` at the key frame
-    options: Options
+    settings: Settings
 
 
 def _prepare(picture: Picture, settings: Settings) -> Features:
-    size = input_size(size_of(picture), settings.downscale)
-    small = shrunk(picture, size)
-    grey, options = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY), (settings.scales, settings.is_thorough)
-    return Features(picture, small, grey, _signature(small), Options(size, *options))
+    small = shrunk(picture, input_size(size_of(picture), settings.downscale))
+    grey = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
+    return Features(picture, small, grey, _signature(small), settings)
 
 
 def _advance(
@@ -104,7 +95,7 @@ def _advance(
             _SETTLING_TIME,
             found,
             found.pan,
-            frame.options,
+            frame.settings,
         )
     record(stages, "Network input", frame.small)
     state.key.record(stages)
@@ -118,8 +109,8 @@ def _advanced(state: State, frame: Features, elapsed: float) -> State:
     state = state._replace(
         key_age=state.key_age + elapsed, appearance_age=state.appearance_age + elapsed
     )
-    if frame.options != state.options or _differs(frame.signature, state.signature):
-        state = state._replace(signature=frame.signature, static_time=0.0, options=frame.options)
+    if frame.settings.of_map != state.settings.of_map or _differs(frame.signature, state.signature):
+        state = state._replace(signature=frame.signature, static_time=0.0, settings=frame.settings)
     else:
         is_held = _is_held(state, elapsed)
         state = state._replace(static_time=state.static_time + elapsed)
@@ -130,7 +121,7 @@ def _advanced(state: State, frame: Features, elapsed: float) -> State:
         key, age = key.resized(size_of(small)), inf
     flow = optical_flow(key.grey, grey)
     is_key, is_new = _networks_due(surprise_at(key, grey, flow), state.key_age, age)
-    if frame.options.is_thorough:
+    if frame.settings.is_thorough:
         is_key, is_new = True, is_new or age >= _APPEARANCE_INTERVAL
     if not is_key:
         saliency = Lazy(lambda: _upsampled(warp(key.memory.maps, flow.vectors), frame))
@@ -183,9 +174,8 @@ def _panned(pan: tuple[float, float], key: KeyFrame, flow: Flow) -> tuple[float,
 
 def _upsampled(maps: Floats, frame: Features) -> SaliencyMap:
     """The final map, from the log-odds of objects and of movers."""
-    picture, small, (size, scales, _) = frame.picture, frame.small, frame.options
-    scale = _GUIDE_SCALES[scales]
-    guide = small if scale == 1 else shrunk(picture, scaled(size, scale))
+    picture, small, scale = frame.picture, frame.small, _GUIDE_SCALES[frame.settings.scales]
+    guide = small if scale == 1 else shrunk(picture, scaled(size_of(small), scale))
     log_odds = np.maximum(maps[..., 0], maps[..., 1])
     if log_odds.max() < _EMPTY:
         return SaliencyMap(np.zeros(guide.shape[:2], np.uint8))

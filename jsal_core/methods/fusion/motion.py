@@ -27,6 +27,7 @@ PLANES = (
 SCENERY_TIME = 120.0  # seconds; a mover that has been wholly still for so long is one no more
 _EXPLAINED, _SOLID_CHANGE, _SOLID_DISTANCE = 0.06, 0.3, 1.4
 _LEAST_TEXTURE = 0.25  # of that cue, which is a gradient of 2 grey levels
+_SPECK = 100  # cells
 _LEAST_ACTIVE = 0.01  # of a mover's cells, that must show its motion
 
 # Weights of the newest key frame in running means.
@@ -166,12 +167,21 @@ class Update:
         """The next memory, given the network's log-odds of "an object that has moved"."""
         count, labels = cv2.connectedComponents((movers > 0).view(np.uint8))
         labels, background = labels.astype(np.intp), self._background
-        areas, active, known = (
+        areas, active, known, conspicuous = (
             np.bincount(labels[cells], minlength=count)
-            for cells in (movers > 0, self._idle < SCENERY_TIME, self._were_movers)
+            for cells in (
+                movers > 0,
+                self._idle < SCENERY_TIME,
+                self._were_movers,
+                self._objects > -2,
+            )
         )
-        # Rain or light can make the network take a conspicuous still object for a new mover.
-        is_false, is_scenery = (known == 0) & (areas > 0), active < _LEAST_ACTIVE * areas
+        # Rain or light can make the network take a speck or a conspicuous object for a new mover.
+        is_suspect = (conspicuous > 0) | (areas < _SPECK)
+        is_false, is_scenery = (
+            is_suspect & (known == 0) & (areas > 0),
+            active < _LEAST_ACTIVE * areas,
+        )
         if is_false.any():
             is_false &= (
                 np.bincount(labels[self._has_proof()], minlength=count) <= _LEAST_ACTIVE * areas
