@@ -63,6 +63,9 @@ def _against_lower_bounds(inputs, run):
     phone = "--overlay --view=blur --reframe --size=1080x1920"
     commands = each(video, "o.mp4", "--overlay", *views, phone, "--crop")
     compare("the clip, 20 s", ["transcode", video, inputs.folder / "t.mp4"], 1, *commands)
+    for option, name in (("--cutouts", "o.mov"), ("--cutouts", "o.webm"), ("--masks", "o.mp4")):
+        bound, command = ["transcode", video, inputs.folder / f"t{name}"], run(video, option, name)
+        compare("the clip, 20 s", bound, 1, (f"{option} {name}", command))
     folder = inputs.pictures(5000)
     compare("5,000 pictures", ["imread", folder], 1, *each(folder, "b.csv", *methods[::2]))
 
@@ -113,7 +116,13 @@ def _other_outputs(inputs, run):
 
 def _memory(inputs, run):
     heading("Peak memory, 1080p", "4 s", "40 s")
-    for output in (("--boxes", "b.csv"), ("--coco", "c.json"), ("--overlay", "o.mp4")):
+    for output in (
+        ("--boxes", "b.csv"),
+        ("--coco", "c.json"),
+        ("--overlay", "o.mp4"),
+        ("--cutouts", "o.mov"),
+        ("--clips", "clips"),
+    ):
         peaks = (peak_megabytes(*run(inputs.video(HD, seconds), *output)) for seconds in (4, 40))
         row(f"`{output[0]}`", *(f"{peak:.0f} MB" for peak in peaks))
     heading("Peak memory, 720p videos", "10", "100")

@@ -3,11 +3,14 @@
 import math
 import os
 import sys
+from contextlib import nullcontext
 from statistics import median, quantiles
 from time import perf_counter, process_time
+from unittest.mock import patch
+
+import cv2
 
 from jsal_core import Settings
-from jsal_core.rendering.style import VIEWS
 from measuring import alternating, heading, program, row
 from qt_helpers import open_window, wait
 
@@ -35,12 +38,21 @@ os._exit(0)
 """
 
 
+class _Driver(nullcontext):
+    """In place of a virtual camera's driver, with the conversion that pyvirtualcam makes for it."""
+
+    device = "a stand-in"
+
+    def send(self, picture):
+        cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)
+
+
 def measure(inputs, seconds=12):
     window = open_window(inputs.folder)
     session, hd = window.session, inputs.video((1920, 1080), 4)
     heading("Playing, with a slider dragged", "Dropped", "Latency, median", "95%", "Frame time")
     for method, view in [
-        *(("fusion", view) for view in VIEWS),
+        *(("fusion", view) for view in ("heat", "blur", "replace")),
         ("patch", "heat"),
         ("pixel", "heat"),
     ]:
@@ -48,6 +60,12 @@ def measure(inputs, seconds=12):
         session.restyle(view=view)
         _play(window, f"1080p, {method}, {view}", hd, seconds, _DRAGGED[method])
     session.change(settings=Settings())
+    session.show_view("blur")
+    with patch("jsal_core.export.virtual_camera._opened", _Driver):
+        window.virtual_camera.toggle()
+        _play(window, "1080p, blur, virtual camera", hd, seconds)
+        window.virtual_camera.stop()
+    session.show_view("heat")
     _play(window, "4K", inputs.video((3840, 2160), 4), seconds)
     window.capture.start_recording(inputs.folder / "take.mp4")
     _play(window, "1080p, recording", hd, seconds)
@@ -79,6 +97,15 @@ def measure(inputs, seconds=12):
     row(
         "Step back at 1080p, median / worst",
         f"{median(delays):.0f} / {max(delays):.0f} ms; {quick}",
+    )
+    delays = []
+    for place in ((x, y) for x in (500, 950, 1400) for y in (300, 550, 800)):
+        session.change(prompts=())
+        delays.append(_delay(session, lambda place=place: session.point(((*place, True),))))
+    session.change(prompts=())
+    row(
+        "A first click to its outline at 1080p, median / worst",
+        f"{median(delays):.0f} / {max(delays):.0f} ms",
     )
     wait(2)
     row("Paused", _processor_use())

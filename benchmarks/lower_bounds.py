@@ -17,17 +17,32 @@ def decode(path):
         pass
 
 
+_ENCODERS = {
+    ".mp4": (
+        "libx264",
+        "yuv420p",
+        {"preset": "veryfast", "crf": "20", "bf": "0", "rc-lookahead": "2"},
+    ),
+    ".mov": ("prores", "yuva444p10le", {"profile": "4"}),
+    ".webm": (
+        "libvpx-vp9",
+        "yuva420p",
+        {"crf": "20", "b": "0", "deadline": "realtime", "cpu-used": "7", "row-mt": "1"},
+    ),
+}
+
+
 def transcode(path, output):
     """Decode, and encode at our encoder's settings."""
     import av
 
+    codec, layout, options = _ENCODERS[Path(output).suffix]
     with av.open(output, "w") as file:
         stream = None
         for index, frame in enumerate(decoded(path)):
             if stream is None:
-                options = {"preset": "veryfast", "crf": "20", "bf": "0", "rc-lookahead": "2"}
                 stream = file.add_stream(
-                    "libx264", 25, options, width=frame.width, height=frame.height
+                    codec, 25, options, width=frame.width, height=frame.height, pix_fmt=layout
                 )
                 stream.codec_context.thread_type = "FRAME"
             frame.pts, frame.time_base, frame.pict_type = index, 1 / stream.average_rate, 0

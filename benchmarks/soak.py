@@ -36,6 +36,11 @@ def actions(window, rng, sources, folder):
         ).slider
         slider.setValue(rng.randint(slider.minimum(), slider.maximum()))
 
+    def click():
+        if session.rendered:
+            x, y = map(rng.randrange, session.rendered.result.size)
+            session.point(((x, y, rng.random() < 0.7),))
+
     def record():
         if window.capture.recorder:
             window.capture.stop_recording()
@@ -54,6 +59,9 @@ def actions(window, rng, sources, folder):
         lambda: session.play(rng.random() < 0.8),
         lambda: session.open(rng.choice(sources)),
         session.follow_next,
+        click,
+        click,
+        lambda: rng.choice((session.undo_click, lambda: session.change(prompts=())))(),
         lambda: rng.choice((session.mark_in, session.mark_out, lambda: session.set_span(Span())))(),
         lambda: session.change(roi=rng.choice([None, Box(*rng.sample(range(1, 280), 4))])),
         lambda: window.panels.events.jump(rng.choice((-1, 1))),

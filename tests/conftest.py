@@ -16,6 +16,9 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def no_thread_left_behind():
     yield
+    for thread in threading.enumerate():
+        if thread.name == "jsal-read-ahead":  # one that is blocked on a socket ends by itself
+            thread.join(3)
     assert [t.name for t in threading.enumerate() if t.name.startswith("jsal")] == []
 
 

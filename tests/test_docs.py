@@ -14,6 +14,8 @@ from jsal_core.media.sources import open_source
 from jsal_core.settings import PARAMETERS, as_written
 from samples import disc_mask, write_pictures
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 PAGES = {
     page: page.read_text(encoding="utf-8")

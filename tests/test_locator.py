@@ -241,6 +241,7 @@ def story():
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.slow
 def test_update_all_gives_exactly_what_update_does(method):
     frames, plain, threaded = story(), *(Locator(Settings(method=method)) for _ in range(2))
     for frame, (same, result) in zip(frames, threaded.update_all(frames), strict=True):

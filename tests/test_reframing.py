@@ -71,6 +71,7 @@ def test_a_person_who_does_not_fit_keeps_their_head():
     assert 120 - crop.height / 4 < crop.y < 120
 
 
+@pytest.mark.slow
 def test_video_table_and_stills(clip, here):
     assert jsal("run", clip, "--crop=c.mp4").returncode == 0
     jsal("run", clip, "--crop=c.csv", "--aspect=9:16")
@@ -98,6 +99,7 @@ def main_rows(text):
     return list({row["frame"]: row for row in reversed(rows(text))}.values())[::-1]
 
 
+@pytest.mark.slow
 def test_following_by_id_and_by_box(pair):
     free = jsal("run", pair, "--method=pixel").stdout
     other = [row for row in rows(free) if row["frame"] == "20"][1]

@@ -57,10 +57,11 @@ def crowd(index, count, height):
     return picture
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "height", "least"), [(1, 29, 1), (8, 29, 7), (32, 50, 29)])
 def test_small_walkers_and_many(count, height, least):
     locator = Locator(Settings(moving_only=True))
-    for index in range(20):
+    for index in range(28):
         result = locator.update(crowd(index, count, height), index / 15)
     assert least <= len(result.objects) <= count
     assert all(0.7 < one.box.height / height < 1.4 for one in result.objects if one.is_seen)

@@ -17,7 +17,7 @@ from jsal_core.evaluation.pairing import open_data_set
 from jsal_core.evaluation.scoring import evaluate
 from samples import SIZE, disc_mask, jsal, rows, write_pictures
 
-pytestmark = pytest.mark.usefixtures("here")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("here")]
 TRUTH = disc_mask() > 0
 
 

@@ -33,6 +33,7 @@ with warnings.catch_warnings(action="ignore"):
     import supervision
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.usefixtures("here"),
     pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools"),
 ]

@@ -27,7 +27,7 @@ from samples import (
     write_video,
 )
 
-pytestmark = pytest.mark.usefixtures("here")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("here")]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")
 
 

@@ -22,7 +22,7 @@ from jsal_core.export.runner import export
 from jsal_core.media.video_writer import VideoWriter
 from samples import COMMAND, RATE, beep_time, jsal, scene, write_pictures, write_video
 
-pytestmark = pytest.mark.usefixtures("here")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("here")]
 
 
 def run(source, on_progress=lambda _: None, **options):

@@ -19,7 +19,7 @@ from jsal_core.media.video_writer import VideoWriter
 from jsal_core.runtime.threads import check_stop, stopping_on
 from samples import jsal, rows, scene, write_pictures, write_video
 
-pytestmark = pytest.mark.usefixtures("here")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("here")]
 
 
 @pytest.fixture

@@ -16,6 +16,8 @@ from jsal_core.rendering.style import Style
 from samples import SIZE, beep_time, difference, jsal, scene, sharpness, write_video
 from servers import PASSWORD, USER
 
+pytestmark = pytest.mark.slow
+
 TIMES = [0, 0.04, 0.2, 0.24, 0.5]
 
 

@@ -12,6 +12,8 @@ from jsal_core.propagation import propagate
 from jsal_core.selection import Selection
 from samples import jsal, rows, scene, write_pictures, write_video
 
+pytestmark = pytest.mark.slow
+
 
 def spot(index):
     return 290 - 2 * index, 30

@@ -29,6 +29,16 @@ def locator(request):
     return Locator(Settings(method=request.param))
 
 
+def test_a_small_thing_does_not_grow_into_a_look_alike_that_it_touches(locator):
+    for index in range(30):
+        own = block(min(180 + 4 * index, 232))
+        picture = with_block(index, 262, width=34, height=40)
+        picture[own] = BLUE
+        result = locator.update(picture)
+        result = result if index else locator.select(box=Box(180, 40, 30, 24))
+    assert mask_iou(result.mask, own) > 0.55
+
+
 @pytest.mark.parametrize("prompt", [{"clicks": [(255, 50, True)]}, {"box": Box(240, 40, 30, 24)}])
 def test_a_click_or_a_box_takes_the_thing_and_follows_it(locator, prompt):
     assert locator.update(with_block(0, 240)).box.contains(96, 90)
@@ -92,6 +102,7 @@ def test_a_click_on_a_later_frame_corrects_the_same_object():
 
 
 @pytest.mark.parametrize("after_a_cut", [False, True])
+@pytest.mark.slow
 def test_nothing_is_reported_while_it_is_gone_and_it_is_found_again(locator, after_a_cut):
     locator.update(with_block(0, 240))
     number = locator.select([(255, 50, True)]).objects[0].id

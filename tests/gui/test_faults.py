@@ -13,6 +13,8 @@ from driver import Driver
 from jsal_core import Locator, read_frames
 from samples import COMMAND, MARKUP, jsal, write_pictures, write_video
 
+pytestmark = pytest.mark.slow
+
 
 def flows_again(ui):
     ui.until(lambda: not ui.message)

@@ -14,6 +14,8 @@ from jsal_app.gui.captions import following_line
 from jsal_core import Box
 from samples import jsal, rows, scene, write_video
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def pair(ui, here):

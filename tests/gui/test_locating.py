@@ -5,12 +5,15 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pytest
 from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit
 
 from jsal_core import Box, Locator
 from samples import jsal, rows, scene, write_video
 from servers import PASSWORD, USER, needs_rtsp
+
+pytestmark = pytest.mark.slow
 
 
 def open_stream(ui, address, live=False):

@@ -7,6 +7,8 @@ import pytest
 from jsal_core import read_frames
 from samples import scene, sharpness, write_video
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_export_dialog_offers_a_size_and_remembers_the_folder(ui, here):
     (folder := here / "out").mkdir()

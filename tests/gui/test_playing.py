@@ -10,6 +10,8 @@ from jsal_core import Locator, read_frames, saliency
 from jsal_core.rendering.style import VIEWS
 from samples import MARKUP, SIZE, camouflaged_scene, scene, write_pictures, write_video
 
+pytestmark = pytest.mark.slow
+
 
 def test_it_plays_loops_and_measures(ui, clip):
     indices = []
@@ -125,9 +127,9 @@ def test_a_click_chooses_an_object_and_the_crop_goes_to_it(ui, here):
     pictures = [cv2.circle(scene(), (250, 90), 22, (30, 40, 215), -1)] * 30
     ui.session.tune(method="pixel")
     ui.open_paused(write_video(here / "pair.mp4", pictures))
-    main, other = ui.rendered.result.objects
+    main = ui.rendered.result.objects[0]
     ui.click(ui.window.canvas, ui.on_picture(250, 90))
-    ui.until(lambda: ui.rendered.result.objects[0].id == other.id)
+    ui.until(lambda: ui.rendered.result.box.contains(250, 90))
     ui.menu("View", "Reframe", "9:16")
     ui.settle()
     assert (

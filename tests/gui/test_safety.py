@@ -12,6 +12,8 @@ from jsal_core.errors import OutputError
 from jsal_core.media.video_writer import VideoWriter
 from samples import scene, write_video
 
+pytestmark = pytest.mark.slow
+
 
 def status(ui):
     return ui.window.statusBar().currentMessage()

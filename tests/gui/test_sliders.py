@@ -15,6 +15,8 @@ from jsal_core import Settings, read_frames, saliency
 from jsal_core.settings import METHOD_TITLES, METHODS, PARAMETERS
 from samples import scene
 
+pytestmark = pytest.mark.slow
+
 FIVE = [name for name, parameter in PARAMETERS.items() if parameter.symbol]
 
 

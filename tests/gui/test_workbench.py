@@ -25,6 +25,8 @@ from jsal_core import load_preset, read_frames, render
 from jsal_core.methods.stages import SAMPLED_INPUT
 from samples import SIZE, difference, disc_mask, jsal, rows, scene, write_pictures, write_video
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_new_users_walk_ends_in_the_same_boxes_as_the_command(ui, clip, here):
     ui.menu("File", "Open…", answer=clip)

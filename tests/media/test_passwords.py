@@ -11,7 +11,7 @@ from jsal_core.media.address import Address
 from samples import jsal, rows, write_video
 from servers import BASIC, PASSWORD, USER, http_server, rtsp_camera
 
-pytestmark = pytest.mark.usefixtures("here")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("here")]
 
 
 def digest(algorithm):

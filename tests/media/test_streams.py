@@ -27,7 +27,7 @@ from jsal_core.media.sources import open_source
 from samples import COMMAND, RATE, beep_time, jsal, rows, scene, write_video
 from servers import FRAMINGS, PASSWORD, USER, http_server, needs_rtsp, rtsp_camera
 
-pytestmark = pytest.mark.usefixtures("here")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("here")]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses named pipes or signals")
 
 
@@ -300,7 +300,6 @@ def test_times_follow_our_clock_whatever_the_cameras_habits(habits):
         last = next(frame for frame in frames if frame.captured > first.captured + 3.5)
     assert last.time - first.time == pytest.approx(last.captured - first.captured, abs=1.1)
     assert camera.plays == 1
-    time.sleep(camera.interval)  # lets the thread that waits for the next frame end
 
 
 def test_a_key_frame_that_is_far_off_is_waited_for():

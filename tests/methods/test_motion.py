@@ -10,6 +10,8 @@ from jsal_core.methods.fusion.flow import optical_flow
 from jsal_core.methods.fusion.motion import measure_motion
 from jsal_core.networks import APPEARANCE
 
+pytestmark = pytest.mark.slow
+
 WIDTH, HEIGHT = 384, 216
 
 

@@ -14,6 +14,8 @@ from jsal_core import Frame, Settings
 from jsal_core.media.sources import open_source
 from samples import RATE, scene
 
+pytestmark = pytest.mark.slow
+
 REQUEST = Request(Settings(method="patch"))
 
 

@@ -230,11 +230,13 @@ def shrink_in_a_new_process(**environment):
     return subprocess.check_output(command, env=os.environ | environment, text=True).split()
 
 
+@pytest.mark.slow
 def test_kernels_compile_once(tmp_path):
     hits = [shrink_in_a_new_process(NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2)]
     assert hits == [["336", "0"], ["336", "1"]]
 
 
+@pytest.mark.slow
 def test_kernels_run_with_nowhere_to_keep_them(tmp_path):
     (tmp_path / "file").touch()
     nowhere = str(tmp_path / "file" / "cache")
