@@ -219,6 +219,11 @@ class Settings:
         return tuple(getattr(self, name) for name in own)
 
     @property
+    def of_objects(self) -> tuple[Value, ...]:
+        """Likewise, for the objects that are found in that map."""
+        return *self.of_map, self.threshold, self.min_area
+
+    @property
     def is_thorough(self) -> bool:
         """Whether D is so high that fusion makes every frame a key frame, and looks twice."""
         return self.downscale >= _THOROUGH

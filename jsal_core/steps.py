@@ -14,7 +14,7 @@ from .methods import METHODS_BY_NAME
 from .methods.stages import Stages, record
 from .objects import Objects
 from .result import Result, result_of
-from .settings import PARAMETERS, Settings
+from .settings import Settings
 from .tracking.cuts import FrameSignature
 from .tracking.track import Step
 from .tracking.tracker import Tracks
@@ -89,7 +89,7 @@ def estimate(frame: Prepared, past: History | None, keep_stages: bool) -> Estima
         time, (frame.size, frame.roi), settings, signature, detector, state, before_cut
     )
     pan = np.subtract(found.pan, shot.detector.found.pan).tolist() if shot else (0.0, 0.0)
-    is_retuned = shot is not None and _finds_differently(shot.settings, settings)
+    is_retuned = shot is not None and shot.settings.of_objects != settings.of_objects
     size = (frame.roi.width, frame.roi.height) if frame.roi else frame.size
     return Estimate(
         history,
@@ -133,14 +133,6 @@ def result_from(estimated: Estimate, objects: Objects, followed: int | None) -> 
     if stages is not None:
         record(stages, "Final map", result.small_map())
     return result
-
-
-def _finds_differently(before: Settings, now: Settings) -> bool:
-    return before is not now and any(
-        getattr(before, name) != getattr(now, name)
-        for name, parameter in PARAMETERS.items()
-        if name != "smoothing" and now.method in parameter.methods
-    )
 
 
 def _find_shot(

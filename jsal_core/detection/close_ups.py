@@ -1,6 +1,9 @@
 """Fusion's objects. Its map says where to look, and a close-up of each place says what is there."""
 
+from functools import partial
+from itertools import chain
 from math import prod
+from operator import call
 
 import cv2
 import numpy as np
@@ -8,12 +11,14 @@ import numpy as np
 from ..box import WHOLE, Edges, hull
 from ..imaging.arrays import Bytes, Mask, size_of
 from ..methods.interface import KeyView
+from ..runtime.threads import CORES, parallel_map
 from ..settings import Settings
 from .candidates import Before, Candidate, Look, candidates_in
 from .detection import Detection, resampled
 from .regions import MOST_OBJECTS, measured, regions_of
 from .windows import Framing, clusters
 
+_THREADS = min(CORES, 4)
 _MOSTLY = 0.8  # of a region, that makes it one mover
 _LEAST_SUPPORT = 0.2  # of an object, that the map must cover
 _TAKEN = 0.5  # of an object that is already another's; more makes it a duplicate
@@ -60,17 +65,27 @@ class _Camera:
 
     def look_at(self, looks: list[Look], share: float) -> list[Candidate]:
         """Using about this `share` of the budget that is left."""
-        windows, found = [self._framing.window(look.regions) for look in looks], []
+        windows, shots = [self._framing.window(look.regions) for look in looks], []
         wanted = sum(prod(self._framing.input_size(window)) for window in windows)
         allowed, mirror = share * self._budget, self._settings.is_thorough
         shrink, reserve = min(max(allowed, 0) / max(wanted, 1), 1) ** 0.5, self._budget - allowed
         for look, window in zip(looks, windows, strict=True):
             if self._budget > reserve / 2:
                 self._budget -= prod(size := self._framing.input_size(window, shrink))
-                found += candidates_in(
-                    self._view, self._before, look, window, size, self._level, mirror
+                shots.append(
+                    partial(
+                        candidates_in,
+                        self._view,
+                        self._before,
+                        look,
+                        window,
+                        size,
+                        self._level,
+                        mirror,
+                    )
                 )
-        return found
+        found = parallel_map(call, shots, _THREADS) if len(shots) > 1 else map(call, shots)
+        return list(chain.from_iterable(found))
 
 
 def _movers_and_others(view: KeyView, level: int, moving_only: bool) -> tuple[Bytes, Bytes]:

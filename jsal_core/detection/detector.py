@@ -32,7 +32,7 @@ class Detector(NamedTuple):
 
     @classmethod
     def of(cls, found: Found, settings: Settings, last: Detector | None) -> Detector:
-        last = last if last and last.settings == settings else None
+        last = last if last and last.settings.of_objects == settings.of_objects else None
         if last and last.found is found:
             return last
         if found.key is None:
