@@ -18,7 +18,6 @@ locator = Locator()
 for frame in read_frames(sys.argv[1]):
     locator.update(frame.image, frame.time)
 """
-_ONE_THREAD = f"import cv2; cv2.setNumThreads(1){_PLAIN_LOOP}"
 _UPDATE_ALL = """
 import sys
 sys.modules.update(scipy=None, cffi=None)  # as the command does
@@ -55,30 +54,28 @@ def _against_lower_bounds(inputs, run):
         return [(t, run(source, t.split()[0], target, *t.split()[1:])) for t in titles]
 
     video, methods = (
-        inputs.looped(90),
-        ("--boxes", "--boxes --preset=fast", "--boxes --method=patch"),
+        inputs.looped(40),
+        ("--boxes", "--boxes --method=pixel", "--boxes --method=patch"),
     )
-    compare("the clip, 90 s", ["decode", video], 5, *each(video, "b.csv", *methods))
-    video, views = inputs.looped(20), (f"--overlay --view={view}" for view in ("blur", "replace"))
+    compare("the clip, 40 s", ["decode", video], 3, *each(video, "b.csv", *methods))
+    video, views = inputs.looped(8), (f"--overlay --view={view}" for view in ("blur", "replace"))
     phone = "--overlay --view=blur --reframe --size=1080x1920"
     commands = each(video, "o.mp4", "--overlay", *views, phone, "--crop")
-    compare("the clip, 20 s", ["transcode", video, inputs.folder / "t.mp4"], 1, *commands)
+    compare("the clip, 8 s", ["transcode", video, inputs.folder / "t.mp4"], 1, *commands)
     for option, name in (("--cutouts", "o.mov"), ("--cutouts", "o.webm"), ("--masks", "o.mp4")):
         bound, command = ["transcode", video, inputs.folder / f"t{name}"], run(video, option, name)
-        compare("the clip, 20 s", bound, 1, (f"{option} {name}", command))
-    folder = inputs.pictures(5000)
-    compare("5,000 pictures", ["imread", folder], 1, *each(folder, "b.csv", *methods[::2]))
+        compare("the clip, 8 s", bound, 1, (f"{option} {name}", command))
+    folder = inputs.pictures(2000)
+    compare("2,000 pictures", ["imread", folder], 1, *each(folder, "b.csv", *methods[::2]))
 
 
 def _on_two_cores(inputs, run):
-    heading("480p, 80 s", "Seconds", "Cores busy", "Times as fast as the plain loop")
-    video = inputs.video(SD, 80)
+    heading("480p, 20 s", "Seconds", "Cores busy", "Times as fast as the plain loop")
+    video = inputs.video(SD, 20)
     works = {
         "A plain `Locator.update` loop": program(sys.executable, "-c", _PLAIN_LOOP, video),
-        "The same, with OpenCV on one thread": program(sys.executable, "-c", _ONE_THREAD, video),
         "`Locator.update_all`": program(sys.executable, "-c", _UPDATE_ALL, video),
         "`--boxes`": program(*run(video, "--boxes", "b.csv")),
-        "`--boxes`, as twenty videos": program(*run(inputs.videos(SD, 4, 20), "--boxes", "b.csv")),
     }
     if shutil.which("taskset"):
         core = min(psutil.Process().cpu_affinity())
@@ -94,17 +91,17 @@ def _on_two_cores(inputs, run):
             (sum(psutil.Process().cpu_times()[2:4]) - before) / (perf_counter() - began)
         )
 
-    times = alternating([lambda title=title: watched(title) for title in works], 5)
+    times = alternating([lambda title=title: watched(title) for title in works], 3)
     for title, took in zip(works, times, strict=True):
         row(title, f"{took:.1f}", f"{median(loads[title]):.2f}", f"{times[0] / took:.2f}×")
 
 
 def _other_outputs(inputs, run):
-    heading("Against `--boxes`", "480p, 20 s", "1080p, 8 s")
+    heading("Against `--boxes`", "480p, 8 s", "1080p, 8 s")
     targets = {"--boxes": "b.csv", "--events": "e.csv", "--mot": "m.txt", "--coco": "c.json"}
     targets |= {"--maps": "frames", "--cutouts": "frames", "--yolo": "frames"}
     columns = []
-    for video in (inputs.video(SD, 20), inputs.video(HD, 8)):
+    for video in (inputs.video(SD, 8), inputs.video(HD, 8)):
         times = []
         for option, target in targets.items():
             times += alternating([program(*run(video, option, target))], 1)
@@ -118,7 +115,6 @@ def _memory(inputs, run):
     heading("Peak memory, 1080p", "4 s", "40 s")
     for output in (
         ("--boxes", "b.csv"),
-        ("--coco", "c.json"),
         ("--overlay", "o.mp4"),
         ("--cutouts", "o.mov"),
         ("--clips", "clips"),

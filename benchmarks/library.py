@@ -1,14 +1,13 @@
-"""The library against the plain baseline, and against OpenCV's methods."""
+"""The library against the plain baseline."""
 
 from functools import partial
 
 import baseline
 from inputs import RATE
 from jsal_core import Locator, Settings, load_preset, saliency
-from jsal_core.methods.baselines import baseline_saliency
 from measuring import alternating, heading, row
 
-SIZES = [(400, 300), (640, 480), (1280, 720), (1920, 1080), (3840, 2160)]
+SIZES = [(400, 300), (640, 480), (1280, 720), (1920, 1080)]
 
 
 def measure(inputs):
@@ -19,7 +18,7 @@ def measure(inputs):
         """Whole passes are timed, because fusion's key frames cost more than its other frames."""
         cells = []
         for frames in (clip[:count] for clip in clips):
-            took, plain = alternating([partial(work, frames) for work in (ours, theirs)], 5)
+            took, plain = alternating([partial(work, frames) for work in (ours, theirs)], 3)
             cells.append(f"{1000 * took / len(frames):.1f} ({plain / took:.2f}×)")
         row(title, against, *cells)
 
@@ -32,10 +31,6 @@ def measure(inputs):
     for title, preset in (("fusion", ""), ("`fast`", "fast"), ("`best`", "best")):
         ours = partial(_track, load_preset(preset) if preset else Settings())
         compare(f"`Locator`, {title}", "baseline pixel", ours, _each(baseline.pixel), None)
-    for name, title in (("sr", "OpenCV spectral residual"), ("fine", "OpenCV fine-grained")):
-        compare(
-            "`saliency`, fusion", title, _each(saliency), _each(partial(baseline_saliency, name)), 2
-        )
 
 
 def _each(work):

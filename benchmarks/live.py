@@ -47,7 +47,7 @@ class _Driver(nullcontext):
         cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)
 
 
-def measure(inputs, seconds=12):
+def measure(inputs, seconds=8):
     window = open_window(inputs.folder)
     session, hd = window.session, inputs.video((1920, 1080), 4)
     heading("Playing, with a slider dragged", "Dropped", "Latency, median", "95%", "Frame time")

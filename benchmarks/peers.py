@@ -17,7 +17,7 @@ from jsal_core import Box, Locator, read_frames
 from measuring import alternating, heading, row
 
 SIZE = 1280, 720
-_FRAMES, _ROUNDS = 150, 5
+_FRAMES, _ROUNDS = 150, 3
 # The last release with the model in its wheel. Later ones download it.
 _MEDIAPIPE = "uv", "run", "--quiet", "--no-project", "--python=3.12", "--with=mediapipe==0.10.14"
 _SELFIE_MASKS = """

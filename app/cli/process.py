@@ -14,6 +14,8 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # from glibc's malloc
 def tune_process() -> None:
     """Call before NumPy or OpenCV is imported. Worker processes inherit the variables."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are too small for threads
+    # Decoders and workers already fill every core, so OpenCV's own threads would only spin.
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # we report its failures in our own words
     # Seconds that a read from a stalled camera blocks, and so that closing can take; else 10.
     os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "3")
@@ -31,8 +33,6 @@ def tune_for_batches() -> None:
     # Collecting cycles takes 0.2 s while the libraries load, and as long again on exit.
     gc.set_threshold(20_000)  # frames are in no cycles, so they are still freed at once
     atexit.register(gc.freeze)
-    # Decoders and workers already fill every core, so OpenCV's own threads would only spin.
-    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
 
 
 def _keep_freed_frames() -> None:
