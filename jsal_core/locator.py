@@ -95,6 +95,11 @@ class Locator:
         prepared = prepare(picture, time, self.settings, self.roi)
         return self._finish(estimate(prepared, past, self.keep_stages))
 
+    def recall(self) -> Result:
+        """Like `redo`, but it keeps the last frame's map and objects, so settings are ignored."""
+        assert self._done is not None
+        return self._finish(self._done.estimated)
+
     def update_all[AnyFrame: Timed](
         self, frames: Iterable[AnyFrame]
     ) -> Generator[tuple[AnyFrame, Result]]:

@@ -34,6 +34,7 @@ class _Run(NamedTuple):
 
     locator: Locator
     frame: Frame | None = None
+    options: object = None  # all else that its result depends on
 
 
 class Analysis:
@@ -50,7 +51,7 @@ class Analysis:
         other = copy(self)
         # A Locator's history is immutable, so shallow copies are enough.
         other._runs = {
-            side: _Run(copy(run.locator), run.frame)
+            side: run._replace(locator=copy(run.locator))
             for side, run in self._runs.items()
             if side in ("a", "b")
         }
@@ -103,15 +104,22 @@ class Analysis:
         run.locator.keep_stages = request.stages and method == request.preview
         return self._step(method, frame, replace(request.settings, method=method), request.roi)
 
-    def _step(self, name: str, frame: Frame, settings: Settings, roi: Box | None) -> Result:
-        locator, last = self._runs.get(name) or _Run(Locator())
-        self._runs[name], locator.settings, locator.roi = _Run(locator, frame), settings, roi
-        if frame is last:
-            return locator.redo()
-        return locator.update(frame.image, frame.time, copy=False)
+    def _step(
+        self, name: str, frame: Frame, settings: Settings, roi: Box | None, is_timed: bool = True
+    ) -> Result:
+        locator, last, before = self._runs.get(name) or _Run(Locator())
+        locator.settings, locator.roi = settings, roi
+        options = settings, roi, locator.keep_stages
+        self._runs[name] = _Run(locator, frame)  # with no options, should this fail
+        if frame is not last:
+            result = locator.update(frame.image, frame.time, copy=False)
+        else:
+            result = locator.redo() if is_timed or options != before else locator.recall()
+        self._runs[name] = _Run(locator, frame, options)
+        return result
 
     def _a_side(self, frame: Frame, request: Request) -> Result:
-        result = self._step("a", frame, request.settings, request.roi)
+        result = self._step("a", frame, request.settings, request.roi, bool(request.b_side))
         if not request.prompts:
             return result
         locator, propagator = self._runs["a"].locator, self._propagator

@@ -32,17 +32,22 @@ class Detector(NamedTuple):
 
     @classmethod
     def of(cls, found: Found, settings: Settings, last: Detector | None) -> Detector:
-        last = last if last and last.settings.of_objects == settings.of_objects else None
-        if last and last.found is found:
+        last = last if last and last.settings.of_map == settings.of_map else None
+        is_alike = last is not None and last.settings.of_objects == settings.of_objects
+        if last and is_alike and last.found is found:
             return last
         if found.key is None:
             of_key_frame = Lazy(partial(_of_regions, found, settings))
-        elif last and last.found.key is found.key:
-            of_key_frame = last.of_key_frame
+        elif last and last.found.key is found.key and found.flow is not None:
+            of_key_frame = last.of_key_frame  # a new threshold only moves their outlines
         else:
-            of_key_frame = Lazy(partial(_of_close_ups, found.key, settings, last))
+            of_key_frame = Lazy(
+                partial(_of_close_ups, found.key, settings, last if is_alike else None)
+            )
         is_key = found.flow is None
-        detections = of_key_frame if is_key else Lazy(partial(_warped, of_key_frame, found))
+        detections = (
+            of_key_frame if is_key else Lazy(partial(_warped, of_key_frame, found, settings))
+        )
         return cls(detections, found, settings, of_key_frame)
 
 
@@ -55,11 +60,15 @@ def _of_close_ups(key: Lazy[KeyView], settings: Settings, last: Detector | None)
     if last and last.found.key:
         change = cv2.absdiff(view.grey, resized(last.found.key().grey, size_of(view.grey)))
         before = Before(last.of_key_frame().objects, cv2.blur(cv2.dilate(change, None), (3, 3)))  # type: ignore[call-overload]
-    level = HALF if settings.threshold is None else int(settings.threshold * 255)
-    return Detections(level, detect(view, before, level, settings))
+    return Detections(level := _level(settings), detect(view, before, level, settings))
 
 
-def _warped(of_key_frame: Lazy[Detections], found: Found) -> Detections:
+def _warped(of_key_frame: Lazy[Detections], found: Found, settings: Settings) -> Detections:
     assert found.flow is not None
-    level, objects = of_key_frame()
-    return Detections(level, warped(objects, level, found.flow, found.picture))
+    key_level, objects = of_key_frame()
+    objects, level = [one for one in objects if one.area >= settings.min_area], _level(settings)
+    return Detections(level, warped(objects, (key_level, level), found.flow, found.picture))
+
+
+def _level(settings: Settings) -> int:
+    return HALF if settings.threshold is None else int(settings.threshold * 255)

@@ -14,12 +14,17 @@ f32 = np.float32
 _SAMPLES = 16, 16  # of the flow under an object, whose mean moves its window
 
 
-def warped(objects: list[Detection], level: int, flow: Floats, picture: Picture) -> list[Detection]:
-    """`flow` is in cells, and points from `picture` back to the key frame."""
+def warped(
+    objects: list[Detection], levels: tuple[int, int], flow: Floats, picture: Picture
+) -> list[Detection]:
+    """`flow` is in cells, and points from `picture` back to the key frame.
+
+    `levels` are the thresholds then and now.
+    """
     moved = []
     for one in objects:
         shape = _warped_shape(one.shape, flow, picture)
-        if (before := measured(one.shape, level)) and (now := measured(shape, level)):
+        if (before := measured(one.shape, levels[0])) and (now := measured(shape, levels[1])):
             edges = np.clip(np.add(one.edges, now.edges) - before.edges, 0, 1).tolist()
             moved.append(one._replace(edges=tuple(edges), shape=shape))
     return moved
