@@ -12,11 +12,11 @@ from jsal_app.cli import jsal
 from jsal_core import Settings
 from jsal_core.media.sources import open_source
 from jsal_core.settings import PARAMETERS, as_written
-from samples import disc_mask, write_pictures
+from samples import disc_mask, scene, write_pictures, write_video
 
 pytestmark = pytest.mark.slow
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).resolve().parents[1]
 PAGES = {
     page: page.read_text(encoding="utf-8")
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -58,13 +58,25 @@ def test_code(readers_files, block):
     exec(block, {})
 
 
+def test_the_counting_example_counts_a_disc_that_crosses_its_line(here, capsys):
+    write_video("clip.mp4", [scene(index) for index in range(60)])
+    (block,) = (b.values[0] for b in blocks("python") if "LineZone" in b.values[0])
+    exec(block, {})
+    assert sorted(capsys.readouterr().out.split()) == ["0", "1"]
+
+
 def test_links_lead_somewhere():
+    def leads_somewhere(file, anchor):
+        headings = re.findall(r"^#+ (.*)", PAGES.get(file, ""), re.MULTILINE)
+        anchors = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+        return file.exists() and anchor in ("", *anchors)
+
     links = [
-        page.parent / link
+        ((page.parent / (name or page.name)).resolve(), anchor)
         for page, text in PAGES.items()
-        for link in re.findall(r"\]\((?!http)([^)#]+)", text)
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text)
     ]
-    assert links and [link for link in links if not link.exists()] == []
+    assert links and [link for link in links if not leads_somewhere(*link)] == []
 
 
 @pytest.mark.parametrize("name", PARAMETERS)

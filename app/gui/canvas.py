@@ -199,19 +199,20 @@ class Canvas(QWidget):
         labels, side = self.labels(rendered), QRectF(target)
         across, down = (1, len(labels)) if rendered.is_stacked else (len(labels), 1)
         side.setSize(QSizeF(target.width() / across, target.height() / down))
-        for place, label in enumerate(labels):
-            if place:
+        for number, label in enumerate(labels):
+            if number:
                 side.moveBottomRight(target.bottomRight())
                 painter.setPen(QPen(_BACKGROUND, 3))
                 painter.drawLine(side.topLeft(), side.topRight() if down > 1 else side.bottomLeft())
             paint_caption(painter, label, side, _Align.AlignTop | _Align.AlignLeft)
         self._paint_clicks(painter, rendered, target)
-        texts = max(labels, key=lambda label: label.count("\n")), following_line(rendered)
-        ratio = self.devicePixelRatioF()
-        self._captions = tuple(round(ratio * caption_height(painter, text)) for text in texts)
-        paint_caption(
-            painter, following_line(rendered), target, _Align.AlignBottom | _Align.AlignLeft
-        )
+        line, box = following_line(rendered), rendered.result.box
+        above = max(caption_height(painter, label) for label in labels)
+        below, place = caption_height(painter, line), _Align.AlignBottom | _Align.AlignLeft
+        if box and _shown(rendered, target, box).center().y() > target.bottom() - 2 * below:
+            above, below, place = max(above, below), 0, _Align.AlignTop | _Align.AlignRight
+        self._captions = tuple(round(self.devicePixelRatioF() * band) for band in (above, below))
+        paint_caption(painter, line, target, place)
 
     def _paint_clicks(self, painter: QPainter, rendered: RenderedFrame, target: QRectF) -> None:
         """This frame's: a plus on the thing, and a minus off it."""
