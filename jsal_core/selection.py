@@ -22,6 +22,11 @@ class Selection(NamedTuple):
         """Whether it says where the thing is, and not only where it is not."""
         return self.box is not None or any(is_on for _, _, is_on in self.clicks)
 
+    def cut_to(self, area: Box) -> Selection:
+        """Without what lies outside `area`."""
+        clicks = tuple(click for click in self.clicks if area.contains(*click[:2]))
+        return Selection(self.frame, clicks, self.box if self.box and self.box.iou(area) else None)
+
 
 # One for each frame that has any. Following starts from the first, and the others correct it.
 Selections = tuple[Selection, ...]
@@ -37,6 +42,12 @@ def merged(prompts: Selections) -> Selections:
     if first is None and frames:
         raise SettingError("first click on the thing to follow, or give a box around it")
     return tuple(sorted(frames.values(), key=lambda one: one is not first))
+
+
+def within(prompts: Selections, area: Box) -> Selections:
+    """What is left of them in `area`; nothing if that does not say where the thing is."""
+    left = tuple(one for one in (p.cut_to(area) for p in prompts) if one.clicks or one.box)
+    return left if any(one.can_start for one in left) else ()
 
 
 def checked_selection(

@@ -19,7 +19,7 @@ from jsal_core.media.folder import Stills
 from jsal_core.media.frame import Source
 from jsal_core.media.sources import is_stream
 from jsal_core.runtime.files import is_same_file
-from jsal_core.selection import Point, Selection
+from jsal_core.selection import Point, Selection, within
 from jsal_core.settings import Settings
 
 from ..playback.file_player import FilePlayer
@@ -172,6 +172,8 @@ class Session(QObject):
     def change(self, **changes: Any) -> None:
         """Change fields of the `Request`."""
         request = replace(self.request, **changes)
+        if request.roi and request.roi != self.request.roi:
+            request = replace(request, prompts=within(request.prompts, request.roi))
         if request != self.request:
             self.request = request
             if self._pipeline:
@@ -277,14 +279,14 @@ class Session(QObject):
         if self.rendered is None:
             return
         result = self.rendered.result
-        area = result.roi or Box(0, 0, *result.size)
-        prompt = Selection(
-            self.rendered.frame.index,
-            tuple(click for click in clicks if area.contains(*click[:2])),
-            box if box and box.iou(area) else None,
+        area, old = result.roi or Box(0, 0, *result.size), self.request.prompts
+        prompt = (
+            Selection(self.rendered.frame.index, clicks, box)
+            .cut_to(self.request.roi or area)
+            .cut_to(area)
         )
-        if prompt.can_start or (prompt.clicks and self.request.prompts):
-            self.change(prompts=(*self.request.prompts, prompt))
+        if prompt.can_start or (prompt.clicks and old):
+            self.change(prompts=(*old, prompt))
             if self.is_playing and self.has_timeline:  # the analysis is a frame or two further on
                 self.seek(prompt.frame)
         elif prompt.clicks:

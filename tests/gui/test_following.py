@@ -106,3 +106,15 @@ def test_a_thing_on_a_camera_is_followed_across_a_pause(ui, webcam):
     ui.session.play(True)
     ui.until(lambda: ui.rendered.frame is not paused and ui.rendered.frame.index > 5)
     ui.until(lambda: ui.rendered.result.followed and ui.rendered.result.box)
+
+
+@pytest.mark.parametrize(
+    ("region", "is_kept"), [((0, 0, 200, 180), True), ((200, 0, 120, 180), False)]
+)
+def test_a_new_region_ends_following_only_if_it_leaves_the_thing_out(ui, clip, region, is_kept):
+    ui.open_paused(clip)
+    ui.session.point(box=Box(66, 60, 60, 60))
+    ui.session.point(((300, 20, False),))
+    ui.session.change(roi=Box(*region))
+    ui.settle()
+    assert bool(ui.rendered.result.followed) == is_kept and not ui.message
