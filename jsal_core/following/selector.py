@@ -53,7 +53,7 @@ class Selector:
         if seen and not last and is_on:
             seen = seen if holds(window_around(seen.edges, size, _ELSEWHERE), spot) else None
         if not seen and is_on:
-            earlier = self._first(clicks).rough
+            earlier = _part_at(self._first(clicks).rough, x, y)
             seen = measured(earlier, HALF)
         elif not seen:
             return last
@@ -94,6 +94,15 @@ class Selector:
                 break
         self._looks[clicks, box] = last
         return last
+
+
+def _part_at(shape: Shape, x: float, y: float) -> Shape:
+    """Without look-alikes that do not touch the clicked thing, which a wide window takes in."""
+    (left, top, right, bottom), (width, height) = shape.window, size_of(shape.levels)
+    labels = cv2.connectedComponents((shape.levels > HALF).view(np.uint8))[1]
+    row, column = (y - top) / (bottom - top) * height, (x - left) / (right - left) * width
+    own = labels[min(int(row), height - 1), min(int(column), width - 1)]
+    return shape._replace(levels=shape.levels * np.isin(labels, (0, own))) if own else shape
 
 
 def _deepest(shape: Shape, off: Clicks) -> Click:
