@@ -1,9 +1,7 @@
 """Colour spaces for tiny pictures, where OpenCV's float conversions would be most of the time."""
 
-import cv2
 import numpy as np
 
-from ..box import Box
 from ..runtime.kernels import kernel
 from .arrays import Floats, Picture
 
@@ -26,16 +24,6 @@ def to_hsv(picture: Picture) -> Floats:
     hsv = np.empty((3, *picture.shape[:2]), f32)
     _hsv(picture.reshape(-1), hsv.reshape(3, -1))
     return hsv
-
-
-def colour_histogram(picture: Picture, box: Box) -> Floats:
-    """The fractions of the middle of a box that have each of 6×6×6 colours."""
-    x, y, width, height = box
-    middle = picture[
-        y + height // 6 : y + height - height // 6, x + width // 6 : x + width - width // 6
-    ]
-    counts = cv2.calcHist([cv2.resize(middle, (32, 32))], [0, 1, 2], None, [6] * 3, [0, 256] * 3)
-    return counts.ravel() / np.float32(32 * 32)
 
 
 @kernel
