@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
@@ -212,7 +213,7 @@ class Settings:
         shapes_box=True,
     )
 
-    @property
+    @cached_property
     def of_map(self) -> tuple[Value, ...]:
         """The values that this method's map depends on."""
         own = (n for n, p in PARAMETERS.items() if self.method in p.methods and not p.shapes_box)

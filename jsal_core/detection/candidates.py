@@ -114,7 +114,8 @@ def _candidate(
         return None
     edges = with_hidden_parts(seen.edges, placed(group.box.tolist(), window))
     appearance = appearance_of(view.picture, seen.edges, shape)
-    detection = Detection(edges, shape, seen.area, group.trust, appearance)
+    hidden = tuple(np.subtract(edges, seen.edges).tolist())
+    detection = Detection(edges, shape, seen.area, group.trust, appearance, hidden=hidden)
     box, levels = shape._replace(picture=None).at(size_of(view.levels))
     cells, inside = np.zeros(view.levels.shape, bool), shape.levels > level
     cells[box.rows_and_columns] = levels > level

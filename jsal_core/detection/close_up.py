@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from ..box import Edges
-from ..imaging.arrays import Floats, Picture, Size
+from ..box import Box, Edges
+from ..imaging.arrays import Floats, Picture, Size, size_of
 from ..imaging.resizing import shrunk
 from ..imaging.smoother import Smoother
 from ..networks import CLOSE_UP_HEAD, CLOSE_UP_STEM, network_input
-from .detection import Shape, crop
+from .detection import Shape
 from .prompts import Prompt
 
 VOTE_UNIT = 16  # pixels; the network gives the logarithm of a distance in these
@@ -54,7 +54,8 @@ class CloseUp:
 
     def __init__(self, picture: Picture, window: Edges, size: Size, mirrored: bool = False) -> None:
         self.window, self.size, self.grid = window, size, (size[0] // 2, size[1] // 2)
-        self._picture, self.image = picture, shrunk(crop(picture, window), size)
+        self._picture = picture
+        self.image = shrunk(picture, size, Box.from_fractions(window, size_of(picture)))
         image = cv2.flip(self.image, 1) if mirrored else self.image
         *self._features, descriptors = CLOSE_UP_STEM(network_input([image])[0])
         self.descriptors = descriptors / np.sqrt(np.square(descriptors).sum(axis=0) + 1e-12)

@@ -177,4 +177,6 @@ def _without(found: Detection, taken: Mask, level: int) -> Detection | None:
         levels=cv2.morphologyEx(np.minimum(levels, free), cv2.MORPH_OPEN, _SLIVER)
     )
     seen = measured(shape, level)
-    return seen and found._replace(edges=seen.edges, shape=shape, area=seen.area)
+    return seen and Detection(
+        seen.edges, shape, seen.area, found.score, found.appearance, is_sitter=found.is_sitter
+    )

@@ -48,6 +48,7 @@ class Detection(NamedTuple):
     appearance: Floats  # a unit vector; the product of two is 1 if their colours are the same
     moved: float = 0.0  # the fraction of it that has been seen to move
     is_sitter: bool = False  # a large person before a fixed camera, who may move only a hand
+    hidden: Edges = (0.0, 0.0, 0.0, 0.0)  # how far each of `edges` is from what is seen
 
     @property
     def is_mover(self) -> bool:
@@ -67,11 +68,6 @@ def overlaps(first: Shape, second: Shape) -> tuple[float, float]:
         int(np.count_nonzero(one)) for one in (ours & theirs, ours | theirs, ours)
     )
     return shared / max(union, 1), shared / max(own, 1)
-
-
-def crop(picture: Picture, window: Edges) -> Picture:
-    x, y, width, height = Box.from_fractions(window, size_of(picture))
-    return np.ascontiguousarray(picture[y : y + height, x : x + width])
 
 
 def resampled(

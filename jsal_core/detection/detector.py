@@ -12,8 +12,8 @@ from ..runtime.lazy import Lazy
 from ..settings import Settings
 from .candidates import Before
 from .close_ups import detect
-from .detection import HALF, Detection
-from .regions import plain_detections
+from .detection import Detection
+from .regions import level_of, plain_detections
 from .warping import warped
 
 
@@ -60,15 +60,12 @@ def _of_close_ups(key: Lazy[KeyView], settings: Settings, last: Detector | None)
     if last and last.found.key:
         change = cv2.absdiff(view.grey, resized(last.found.key().grey, size_of(view.grey)))
         before = Before(last.of_key_frame().objects, cv2.blur(cv2.dilate(change, None), (3, 3)))  # type: ignore[call-overload]
-    return Detections(level := _level(settings), detect(view, before, level, settings))
+    level = level_of(settings.threshold)
+    return Detections(level, detect(view, before, level, settings))
 
 
 def _warped(of_key_frame: Lazy[Detections], found: Found, settings: Settings) -> Detections:
     assert found.flow is not None
-    key_level, objects = of_key_frame()
-    objects, level = [one for one in objects if one.area >= settings.min_area], _level(settings)
-    return Detections(level, warped(objects, (key_level, level), found.flow, found.picture))
-
-
-def _level(settings: Settings) -> int:
-    return HALF if settings.threshold is None else int(settings.threshold * 255)
+    objects = [one for one in of_key_frame().objects if one.area >= settings.min_area]
+    level = level_of(settings.threshold)
+    return Detections(level, warped(objects, level, found.flow, found.picture))

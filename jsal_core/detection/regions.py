@@ -12,7 +12,7 @@ from ..imaging.arrays import Bytes, Floats, Picture, size_of
 from ..imaging.resizing import resized, scaled
 from ..runtime.kernels import kernel
 from ..settings import Settings
-from .detection import Detection, Shape, appearance_of
+from .detection import HALF, Detection, Shape, appearance_of
 
 Labels = NDArray[Any]  # int32 (height, width)
 
@@ -39,7 +39,7 @@ def plain_detections(
     """The threshold as a level, and each region above it as an object."""
     halvings = max(ceil(log2(max(saliency.shape) / _LONGEST_SIDE)), 0)
     levels = resized(saliency, scaled(size_of(saliency), 0.5**halvings))
-    level = level_of(levels, settings.threshold)
+    level = level_of(settings.threshold, levels)
     labels, regions = regions_of(levels, level, settings.min_area)
     detections = []
     for region in regions[:MOST_OBJECTS]:
@@ -82,18 +82,23 @@ def _shape(saliency: Bytes, labels: Labels, region: Region) -> Shape:
     return Shape(box.fractions(size_of(saliency)), saliency[box.rows_and_columns] * pixels)
 
 
-def level_of(levels: Bytes, threshold: float | None) -> int:
+def level_of(threshold: float | None, levels: Bytes | None = None) -> int:
+    """The automatic one is chosen for `levels`. Without them it is that of a probability."""
     if threshold is not None:
         return int(threshold * 255)
+    if levels is None:
+        return HALF
     if levels.max() < _LEAST_PEAK:
         return _LEAST_PEAK
     return max(int(cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)[0]), _LOWEST_LEVEL)
 
 
 @kernel
-def _reach(inside: np.int64, outside: np.int64, level: int) -> float:
+def _reach(line: Bytes, at: int, step: int, level: int) -> float:
     """How far past a pixel's centre, towards its neighbour's, the map falls to the threshold."""
-    return float((inside - level - 0.5) / (inside - outside))
+    if not 0 <= at + step < line.size:
+        return 0.5
+    return float((line[at] - level - 0.5) / (np.int64(line[at]) - np.int64(line[at + step])))
 
 
 @kernel
@@ -104,27 +109,24 @@ def _measure(saliency: Bytes, labels: Labels, count: int, level: int) -> Floats:
     measures[:, 2:4] = width + height
     masses, areas = np.zeros(count, np.int64), np.zeros(count, np.int64)
     for y in range(height):
-        for x in range(width):
-            label = labels[y, x]
+        end = 0
+        while end < width:  # a run of one label at a time
+            start, label = end, labels[y, end]
+            while end < width and labels[y, np.uint64(end)] == label:
+                end += 1
             if label == 0:
                 continue
-            value = np.int64(saliency[y, x])
-            masses[label] += value
-            areas[label] += 1
-            if x == 0 or labels[y, x - 1] == 0:
-                reach = _reach(value, np.int64(saliency[y, x - 1]), level) if x else 0.5
-                measures[label, 2] = min(measures[label, 2], x + 0.5 - reach)
-            if y == 0 or labels[y - 1, x] == 0:
-                reach = _reach(value, np.int64(saliency[y - 1, x]), level) if y else 0.5
-                measures[label, 3] = min(measures[label, 3], y + 0.5 - reach)
-            if x + 1 == width or labels[y, x + 1] == 0:
-                reach = _reach(value, np.int64(saliency[y, x + 1]), level) if x + 1 < width else 0.5
-                measures[label, 4] = max(measures[label, 4], x + 0.5 + reach)
-            if y + 1 == height or labels[y + 1, x] == 0:
-                reach = (
-                    _reach(value, np.int64(saliency[y + 1, x]), level) if y + 1 < height else 0.5
-                )
-                measures[label, 5] = max(measures[label, 5], y + 0.5 + reach)
+            row, edges = saliency[y], measures[label, 2:]
+            masses[label] += row[start:end].sum()
+            areas[label] += end - start
+            edges[0] = min(edges[0], start + 0.5 - _reach(row, start, -1, level))
+            edges[2] = max(edges[2], end - 0.5 + _reach(row, end - 1, 1, level))
+            for x in range(start, end if y <= edges[1] + 1 else start):
+                if y == 0 or labels[y - 1, x] == 0:
+                    edges[1] = min(edges[1], y + 0.5 - _reach(saliency[:, x], y, -1, level))
+            for x in range(start, end):
+                if y + 1 == height or labels[y + 1, np.uint64(x)] == 0:
+                    edges[3] = max(edges[3], y + 0.5 + _reach(saliency[:, x], y, 1, level))
     wholes = (255 * width * height, width * height, width, height, width, height)
     for label in range(count):
         measures[label, 0], measures[label, 1] = masses[label], areas[label]

@@ -14,18 +14,12 @@ f32 = np.float32
 _SAMPLES = 16, 16  # of the flow under an object, whose mean moves its window
 
 
-def warped(
-    objects: list[Detection], levels: tuple[int, int], flow: Floats, picture: Picture
-) -> list[Detection]:
-    """`flow` is in cells, and points from `picture` back to the key frame.
-
-    `levels` are the thresholds then and now.
-    """
+def warped(objects: list[Detection], level: int, flow: Floats, picture: Picture) -> list[Detection]:
+    """`flow` is in cells, and points from `picture` back to the key frame."""
     moved = []
     for one in objects:
-        shape = _warped_shape(one.shape, flow, picture)
-        if (before := measured(one.shape, levels[0])) and (now := measured(shape, levels[1])):
-            edges = np.clip(np.add(one.edges, now.edges) - before.edges, 0, 1).tolist()
+        if seen := measured(shape := _warped_shape(one.shape, flow, picture), level):
+            edges = np.add(seen.edges, one.hidden).clip(0, 1).tolist()
             moved.append(one._replace(edges=tuple(edges), shape=shape))
     return moved
 

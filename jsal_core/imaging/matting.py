@@ -22,7 +22,9 @@ _CERTAIN = 5.5  # log-odds beyond which colour has no influence
 _COLOUR_WEIGHT = 9.0  # log-odds that a clear difference of colour is worth
 _HALF_CLEAR = 35.0  # the distance between two BGR colours that counts as half clear
 _CLUTTER = 3.0  # how much varied colours on either side count against their difference
-_SQUARE = np.ones((3, 3), np.uint8)
+_FOUR = np.ones((2, 2), np.uint8)
+_UNSURE = 1
+_SAMPLED = -3, -1, 2, 4  # cells from the first of a block
 _STEPS = 16  # in the table below, for each unit of log-odds
 _TABLE_END = 8
 _LEVELS = np.rint(255 / (1 + np.exp(-np.arange(-_TABLE_END, _TABLE_END + 1, 1 / _STEPS))))
@@ -43,26 +45,36 @@ def matte(
         picture, part = cv2.resize(picture[part.rows_and_columns], size), Box(0, 0, *size)
     # Blurring removes the small map's staircase, and widens the band in which colour decides.
     log_odds = cv2.GaussianBlur(cv2.LUT(levels, _LOG_ODDS), (3, 3), 0.6)
-    band = (cv2.erode(log_odds, _SQUARE) < _CERTAIN) & (cv2.dilate(log_odds, _SQUARE) > -_CERTAIN)
-    models = _colour_models(read_only(levels), read_only(guide), log_odds, band)
+    # For the square between each four cells: 255 if all are surely inside, 0 if outside, or else 1.
+    cells = (log_odds > -_CERTAIN).view(np.uint8) | (log_odds > _CERTAIN) * np.uint8(255)
+    least, most = (pick(cells, _FOUR, anchor=(0, 0)) for pick in (cv2.erode, cv2.dilate))
+    squares = cv2.max(least, cv2.bitwise_and(most, np.ones_like(most)))
+    models = _colour_models(read_only(levels), read_only(guide), squares)
     large, rows = np.empty(size[::-1], np.uint8), picture.reshape(len(picture), -1)[part.y :]
-    _enlarge(models, read_only(rows), 3 * part.x, _LEVELS, large)
+    _enlarge(log_odds, squares, models, read_only(rows), 3 * part.x, _LEVELS, large)
     return large
 
 
 @kernel
-def _colour_models(levels: Bytes, guide: Picture, log_odds: Floats, band: Bytes) -> Floats:
-    """For each cell: the log-odds, and a linear function of BGR that tells the two sides apart."""
+def _colour_models(levels: Bytes, guide: Picture, squares: Bytes) -> Floats:
+    """For each block of 2×2 cells: a linear function of BGR that tells the two sides apart."""
     height, width = levels.shape
-    models = np.zeros((height, width, 5), f32)
-    for y in range(height):
-        for x in range(width):
-            models[y, x, 0] = log_odds[y, x]
-            if not band[y, x]:
+    models = np.zeros(((height + 1) // 2, (width + 1) // 2, 4), f32)
+    is_wanted = np.zeros(models.shape[:2], np.bool_)
+    for y in range(height - 1):
+        for x in range(width - 1):
+            if squares[y, x] == _UNSURE:
+                is_wanted[y // 2, x // 2] = is_wanted[y // 2, (x + 1) // 2] = True
+                is_wanted[(y + 1) // 2, x // 2] = is_wanted[(y + 1) // 2, (x + 1) // 2] = True
+    for y in range(models.shape[0]):
+        for x in range(models.shape[1]):
+            if not is_wanted[y, x]:
                 continue
             n1 = b1 = g1 = r1 = n0 = b0 = g0 = r0 = squares1 = squares0 = f32(0)
-            for row in range(max(y - 3, 0), min(y + 4, height), 2):
-                for column in range(max(x - 3, 0), min(x + 4, width), 2):
+            for down in _SAMPLED:
+                row = np.uint32(min(max(2 * y + down, 0), height - 1))
+                for across in _SAMPLED:
+                    column = np.uint32(min(max(2 * x + across, 0), width - 1))
                     sign = f32(levels[row, column]) * f32(2 / 255) - f32(1)
                     weight = sign * sign * sign * sign  # doubtful cells belong to neither side
                     inside, outside = (weight, f32(0)) if sign > 0 else (f32(0), weight)
@@ -86,43 +98,49 @@ def _colour_models(levels: Bytes, guide: Picture, log_odds: Floats, band: Bytes)
                 b * b + g * g + r * r + f32(_HALF_CLEAR**2) + f32(_CLUTTER) * variance
             )
             scale *= min(min(n0, n1) * f32(0.7), f32(1))
-            models[y, x, 1], models[y, x, 2], models[y, x, 3] = scale * b, scale * g, scale * r
-            models[y, x, 4] = f32(-0.5) * scale * (b * (b0 + b1) + g * (g0 + g1) + r * (r0 + r1))
+            models[y, x, 0], models[y, x, 1], models[y, x, 2] = scale * b, scale * g, scale * r
+            models[y, x, 3] = f32(-0.5) * scale * (b * (b0 + b1) + g * (g0 + g1) + r * (r0 + r1))
     return models
 
 
 @kernel
-def _enlarge(models: Floats, picture: Bytes, offset: int, table: Bytes, large: Bytes) -> None:
-    """Fill `large`, a row of cells at a time. `picture`'s flat rows begin at `offset`."""
+def _enlarge(
+    log_odds: Floats,
+    squares: Bytes,
+    models: Floats,
+    picture: Bytes,
+    offset: int,
+    table: Bytes,
+    large: Bytes,
+) -> None:
+    """Fill `large`, a row of squares at a time. `picture`'s flat rows begin at `offset`."""
     height, width = large.shape
-    tops, downs = _centres(height, models.shape[0])
-    lefts, acrosses = _centres(width, models.shape[1])
-    # For each pixel between four cells that are not all certain: its column, and the models above
-    # and below it. Gathered like this, the arithmetic vectorizes.
+    tops, downs = _centres(height, log_odds.shape[0])
+    lefts, acrosses = _centres(width, log_odds.shape[1])
+    # For each pixel of an unsure square: its column, and the models above and below it. Gathered
+    # like this, the arithmetic vectorizes.
     columns, ends = np.empty(width, np.uint32), np.empty((10, width), f32)
     colours, places = np.empty((3, width), f32), np.empty(width, np.int32)
-    certain = np.empty(width, np.uint8)
-    for y in range(len(models) - 1):
-        count = 0
-        for x in range(models.shape[1] - 1):
-            corners = (
-                models[y, x, 0],
-                models[y, x + 1, 0],
-                models[y + 1, x, 0],
-                models[y + 1, x + 1, 0],
-            )
-            if min(corners) >= _CERTAIN or max(corners) <= -_CERTAIN:
+    certain, last = np.empty(width, np.uint8), log_odds.shape[1] - 1
+    for y in range(len(log_odds) - 1):
+        count = end = 0
+        while end < last:  # a run of like squares at a time
+            start, kind = end, squares[y, end]
+            while end < last and squares[y, np.uint64(end)] == kind:
+                end += 1
+            certain[lefts[start] : lefts[end]] = kind
+            for x in range(start, end if kind == _UNSURE else start):
+                first, second = np.uint64(x // 2), np.uint64((x + 1) // 2)
                 for column in range(lefts[x], lefts[x + 1]):
-                    certain[np.uint32(column)] = 255 * (corners[0] > 0)
-                continue
-            for column in range(lefts[x], lefts[x + 1]):
-                for i in range(5):
-                    for end in range(2):
-                        left, right = models[y + end, x, i], models[y + end, x + 1, i]
-                        ends[2 * i + end, np.uint32(count)] = left + acrosses[column] * (
-                            right - left
-                        )
-                columns[count], count = column, count + 1
+                    at, across = np.uint64(count), acrosses[np.uint64(column)]
+                    for side in range(2):
+                        line = np.uint64(y + side)
+                        left, right = log_odds[line, np.uint64(x)], log_odds[line, np.uint64(x + 1)]
+                        ends[side, at] = left + across * (right - left)
+                        for i in range(4):
+                            left, right = models[line >> 1, first, i], models[line >> 1, second, i]
+                            ends[2 * i + 2 + side, at] = left + across * (right - left)
+                    columns[at], count = column, count + 1
         for row in range(tops[y], tops[y + 1]):
             source, target = picture[row, offset:], large[row]
             for i in range(count):

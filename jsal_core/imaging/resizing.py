@@ -4,10 +4,14 @@ from typing import Any
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
+from ..box import Box
 from ..runtime.kernels import kernel
 from .arrays import Bytes, Picture, Size, read_only, size_of
+
+u64 = np.uint64
 
 # Source pixels read for a shrunk one: enough to average noise away. Rows cost memory traffic.
 _MOST_ROWS, _MOST_COLUMNS = 4, 8
@@ -42,18 +46,19 @@ def resized(image: NDArray[Any], size: Size) -> NDArray[Any]:
     return image if size_of(image) == size else cv2.resize(image, size)
 
 
-def shrunk(picture: Picture, size: Size) -> Picture:
-    """A new contiguous BGR picture of `size`, each pixel the mean of those it covers.
+def shrunk(picture: Picture, size: Size, part: Box | None = None) -> Picture:
+    """A new contiguous BGR picture of `size`, each pixel the mean of those it covers in `part`.
 
     Close to OpenCV's INTER_AREA and many times faster: it takes whole source pixels, and at
     most 8×4 of them.
     """
-    width, height = size_of(picture)
-    if width <= 2 * size[0] and height <= 2 * size[1]:
-        return cv2.resize(picture, size)  # bilinear misses no pixel at this ratio
-    small = np.empty((size[1], size[0], 3), np.uint8)
-    _box_means(read_only(picture.reshape(height, -1)), small.reshape(size[1], -1))
-    return small
+    part = part or Box(0, 0, *size_of(picture))
+    if part.width <= 2 * size[0] and part.height <= 2 * size[1]:
+        return cv2.resize(picture[part.rows_and_columns], size)  # bilinear misses no pixel here
+    small = np.empty((size[1], size[0], 4), np.uint8)
+    rows = read_only(picture.reshape(len(picture), -1)[part.y : part.y + part.height])
+    _box_means(rows, part.x, part.width, small.reshape(size[1], -1))
+    return cv2.cvtColor(small, cv2.COLOR_BGRA2BGR)
 
 
 @kernel
@@ -70,21 +75,23 @@ def _taps(length: int, count: int, most: np.int64) -> tuple[NDArray[np.uint32], 
 
 
 @kernel
-def _box_means(source: Bytes, target: Bytes) -> None:
+def _box_means(source: Bytes, left: int, width: int, target: Bytes) -> None:
+    """Rows are flat. `target` has a fourth channel, which is of no use."""
     tops, downs = _taps(source.shape[0], target.shape[0], np.int64(_MOST_ROWS))
-    lefts, acrosses = _taps(source.shape[1] // 3, target.shape[1] // 3, np.int64(_MOST_COLUMNS))
-    reach = source.shape[1] - 3 * np.int64(acrosses[-1])
-    column_sums = np.empty(source.shape[1], np.uint16)
-    box_sums, means = np.zeros(reach, np.uint16), np.empty(reach, np.uint8)
+    lefts, acrosses = _taps(width, target.shape[1] // 4, np.int64(_MOST_COLUMNS))
+    memory, boxes = np.zeros(width + 1, u64), np.empty(lefts.size, u64)
+    # Each pixel's three 16-bit sums are read as one number, so that one addition does for all.
+    column_sums, pixels = memory.view(np.uint16)[: 3 * width], as_strided(memory, (width,), (6,))
+    box_sums, starts = boxes.view(np.uint16), downs * np.int64(source.shape[1]) + 3 * left
     scale = np.float32(1 / (downs.size * acrosses.size))
-    starts = 3 * acrosses.astype(np.int64)
     for y in range(tops.size):
-        _add_runs(source[tops[y] :].ravel(), downs * np.int64(source.shape[1]), column_sums)
-        # A box at every position vectorizes, and so beats summing only the boxes that are kept.
-        _add_runs(column_sums, starts, box_sums)
-        for i in range(reach):
-            means[i] = np.uint8(np.int32(np.float32(box_sums[i]) * scale + np.float32(0.5)))
-        _pick(means, lefts, target[y])
+        _add_runs(source[tops[y] :].ravel(), starts, column_sums)
+        boxes[:] = 0
+        for across in acrosses:
+            for x in range(lefts.size):
+                boxes[x] += pixels[lefts[x] + across]
+        for i in range(box_sums.size):
+            target[y, i] = np.int32(np.float32(box_sums[i]) * scale + np.float32(0.5))
 
 
 @kernel
@@ -102,11 +109,3 @@ def _add_runs(values: NDArray[Any], starts: NDArray[np.int64], sums: NDArray[np.
         )
         for i in range(sums.size):
             sums[i] = old * sums[i] + a[i] + has_b * b[i] + has_c * c[i] + has_d * d[i]
-
-
-@kernel
-def _pick(row: Bytes, columns: NDArray[np.uint32], picked: Bytes) -> None:
-    for x in range(columns.size):
-        at = np.uint64(3) * columns[x]
-        blue, green, red = row[at], row[at + np.uint64(1)], row[at + np.uint64(2)]
-        picked[3 * x], picked[3 * x + 1], picked[3 * x + 2] = blue, green, red

@@ -43,6 +43,7 @@ class Network:
 
         net = ncnn.Net()
         net.opt.num_threads = 1  # a second gains nothing on networks this small
+        net.opt.use_winograd63_convolution = False  # its tiles are too large for these planes
         # Arm would compute in half precision, and give other masks.
         net.opt.use_fp16_arithmetic = net.opt.use_fp16_storage = net.opt.use_fp16_packed = False
         # From memory, because ncnn cannot open every path on Windows.

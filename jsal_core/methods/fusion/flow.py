@@ -12,9 +12,10 @@ import numpy as np
 from ...imaging.arrays import Bytes, Floats
 from ...runtime.kernels import kernel
 
-f32 = np.float32
+f32, u64 = np.float32, np.uint64
 
 _EXPOSURE_ZONES = (6, 4)  # matching exposure by zone also removes flicker and soft shadows
+_SMOOTHING = np.array((1, 6, 1), f32) / 8
 _ROW_SAMPLES = 31
 _BLACK = 8  # grey levels added to both sides of a ratio of brightness
 _DAMPING = 10  # squared grey levels a pixel; on flatter cells than this the flow is left as it is
@@ -29,12 +30,14 @@ class Flow(NamedTuple):
 def optical_flow(before: Bytes, after: Bytes) -> Flow:
     """The flow between frames of the same even size, at least 32 pixels each way."""
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-    search.setFinestScale(1)
+    search.setFinestScale(0)
     search.setPatchStride(6)
     search.setGradientDescentIterations(6)
     grid = after.shape[1] // 2, after.shape[0] // 2
-    coarse = cv2.resize(search.calc(after, before, None), grid)  # type: ignore[call-overload]
-    vectors = np.multiply(coarse.transpose(2, 0, 1), f32(0.5), order="C")
+    halves = (cv2.resize(frame, grid, interpolation=cv2.INTER_AREA) for frame in (after, before))
+    coarse = search.calc(*halves, None)  # type: ignore[call-overload]
+    smooth = cv2.sepFilter2D(coarse, -1, _SMOOTHING, _SMOOTHING, borderType=cv2.BORDER_REPLICATE)
+    vectors = smooth.transpose(2, 0, 1).copy()
 
     # DIS's patches blur the object's outline. One Lucas-Kanade step on 5×5 cells restores it.
     warped, target = _warped(before, vectors), after.astype(f32)
@@ -71,7 +74,8 @@ def _zone_brightness(frame: Floats) -> Floats:
 def _warped(frame: Bytes, vectors: Floats) -> Floats:
     """`frame` with each cell fetched from where its vector points; one set of weights a cell."""
     height, width = frame.shape
-    warped = np.empty((height, width), f32)
+    warped, levels = np.empty((height, width), f32), frame.ravel().astype(f32)
+    one, line = u64(1), u64(width)
     for row in range(height // 2):
         for column in range(width // 2):
             u = min(max(f32(2) * (f32(column) + vectors[0, row, column]), f32(0)), f32(width - 2))
@@ -79,9 +83,10 @@ def _warped(frame: Bytes, vectors: Floats) -> Floats:
             x, y = max(min(int(u), width - 3), 0), max(min(int(v), height - 3), 0)
             right, down = u - f32(x), v - f32(y)
             for i in range(2):
-                top = _lerp(f32(frame[y, x + i]), f32(frame[y, x + i + 1]), right)
-                middle = _lerp(f32(frame[y + 1, x + i]), f32(frame[y + 1, x + i + 1]), right)
-                bottom = _lerp(f32(frame[y + 2, x + i]), f32(frame[y + 2, x + i + 1]), right)
+                at = u64(y * width + x + i)  # unsigned, or numba would check for a negative index
+                top = _lerp(levels[at], levels[at + one], right)
+                middle = _lerp(levels[at + line], levels[at + line + one], right)
+                bottom = _lerp(levels[at + line + line], levels[at + line + line + one], right)
                 warped[2 * row, 2 * column + i] = _lerp(top, middle, down)
                 warped[2 * row + 1, 2 * column + i] = _lerp(middle, bottom, down)
     return warped
