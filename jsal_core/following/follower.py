@@ -124,20 +124,20 @@ class Follower(NamedTuple):
         return self.seen(min(findings, key=lambda one: one.doubt).found, step) if findings else self
 
     def _findings(self, picture: Picture, objects: Sequence[Track]) -> Iterator[_Finding]:
-        chosen = [anchor.memory for anchor in self.anchors]
-        memory, is_rigid = _joined([*chosen, self.recent]), self.rigidity.is_rigid
+        chosen = _joined([anchor.memory for anchor in self.anchors])
+        memory, is_rigid = _joined([chosen, self.recent]), self.rigidity.is_rigid
         is_there = False  # so another candidate need only be better, and not certain
         for guess, edges, is_expected in self._guesses(picture, objects):
             last = _settled(picture, guess, edges, memory)
             if last.answer.score <= _LEAST_SCORE:
                 continue
             if is_rigid:
-                found = self.rigidity.trimmed(last, _joined(chosen), guess)
+                found = self.rigidity.trimmed(last, chosen, guess)
             else:
                 found = _with_detected(last, objects)
             if found and self._is_it(found, is_expected or is_there, objects):
-                is_there, doubt = True, self._doubt(found) + _ELSEWHERE * (not is_expected)
-                yield _Finding(found, last, doubt * is_rigid)
+                is_there = True
+                yield _Finding(found, last, self._doubt(found, is_expected) if is_rigid else 0)
 
     def _guesses(
         self, picture: Picture, objects: Sequence[Track]
@@ -164,10 +164,11 @@ class Follower(NamedTuple):
         for place in islice(places_like(picture, anchor.thumbnail, sides, within), _GUESSES):
             yield _moved(model, place).shape, place, False
 
-    def _doubt(self, found: Detection) -> float:
-        """How far a rigid thing's colours and size are from its own."""
+    def _doubt(self, found: Detection, is_expected: bool) -> float:
+        """How far a rigid thing's colours, size and place are from its own."""
         likeness = max(float(anchor.found.appearance @ found.appearance) for anchor in self.anchors)
-        return 1 - likeness + abs(log(found.area / (self.rigidity.area or found.area)))
+        growth = abs(log(found.area / (self.rigidity.area or found.area)))
+        return 1 - likeness + growth + (0 if is_expected else _ELSEWHERE)
 
     def _is_it(self, found: Detection, is_expected: bool, objects: Sequence[Track]) -> bool:
         likeness = self._likeness(found.appearance)

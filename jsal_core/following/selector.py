@@ -1,5 +1,7 @@
 """From clicks and a box on one picture to the mask of the thing that they mean."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 
@@ -9,6 +11,7 @@ from ..detection.prompts import Click
 from ..detection.regions import measured
 from ..detection.windows import window_around
 from ..imaging.arrays import Floats, Picture, Size, size_of
+from ..runtime.threads import parallel_map
 from ..selection import Selection
 from .looking import Look, look
 
@@ -67,7 +70,7 @@ class Selector:
             for across, down in np.outer(_FIRST_WINDOWS, min(size) / np.array(size) / 2).tolist()
         ]
         windows[-1] = WHOLE if max(size) < 2 * min(size) else windows[-1]
-        looks = [look(self._picture, window, clicks=clicks) for window in windows]
+        looks = list(parallel_map(partial(look, self._picture, clicks=clicks), windows))
         scores = [
             one.answer.score + _LARGER * step - 0.3 * one.is_cut_off
             for step, one in enumerate(looks)
@@ -120,8 +123,7 @@ def in_fractions(selection: Selection, size: Size, roi: Box | None) -> tuple[Cli
     left, top, width, height = area = roi or Box(0, 0, *size)
     clicks = (
         Click((x + 0.5 - left) / width, (y + 0.5 - top) / height, is_on)
-        for x, y, is_on in selection.clicks
-        if area.contains(x, y)
+        for x, y, is_on in selection.cut_to(area).clicks
     )
     box = selection.box and selection.box.moved(-left, -top).clipped((width, height))
     return tuple(clicks), box and box.fractions((width, height))
