@@ -11,7 +11,7 @@ import numpy as np
 from .box import Box, iou
 from .detection.detection import Shape
 from .errors import JsalError
-from .imaging.arrays import Bytes, Floats, Mask, Size, read_only
+from .imaging.arrays import Bytes, Floats, Mask, Picture, Size, read_only, size_of
 from .imaging.resizing import limited
 from .methods.interface import SaliencyMap
 from .methods.stages import Stages
@@ -89,8 +89,7 @@ class Result:
         """The map at any (width, height), without the cost of the full-size one."""
         if self._map is None:
             return self._in_frame(partial(self._objects, len(self.objects)), size)
-        found = self._map()
-        return self._in_frame(lambda part: found.resize(found.levels, part), size)
+        return self._in_frame(self._map().at, size)
 
     def mask_at(self, size: Size) -> Mask:
         """The main object's mask at any (width, height); empty while the object is hidden."""
@@ -111,13 +110,24 @@ class Result:
         self, size: Size, of_all: bool
     ) -> Iterator[tuple[SalientObject, Sequence[Floats]]]:
         """The reported objects, or all, with their contours in a picture of this size."""
-        part = Box.from_fractions((self.roi or Box(0, 0, *self.size)).fractions(self.size), size)
+        part = self._part(size)
         for rank, found in enumerate(self.objects if of_all else self.reported):
             if self._shapes[rank]:
                 box, levels = self._levels(rank, part[2:])
                 mask, corner = (levels > self._level).view(np.uint8), box.moved(*part[:2])[:2]
                 kinds = cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
                 yield found, cv2.findContours(mask, *kinds, offset=corner)[0]
+
+    def traced_on(self, scaled: Picture) -> Result:
+        """With outlines that follow this scaled copy of the frame, so none has to scale its own."""
+        picture = np.ascontiguousarray(scaled[self._part(size_of(scaled)).rows_and_columns])
+        shapes = tuple(
+            shape._replace(picture=picture) if shape and shape.picture is not None else shape
+            for shape in self._shapes
+        )
+        found = self._map
+        saliency = found and Lazy(lambda: found()._replace(picture=picture))
+        return replace(self, _map=saliency, _shapes=shapes)
 
     def small_map(self) -> Bytes:
         """Of the analysed part."""
@@ -126,6 +136,10 @@ class Result:
                 len(self.objects), limited(self.roi[2:] if self.roi else self.size, _SMALL_SIDE)
             )
         return self._map().levels
+
+    def _part(self, size: Size) -> Box:
+        """The analysed part, in a frame of this size."""
+        return Box.from_fractions((self.roi or Box(0, 0, *self.size)).fractions(self.size), size)
 
     def _levels(self, rank: int, size: Size) -> tuple[Box, Bytes]:
         """An object's soft mask, whose outline is at this frame's threshold."""
@@ -165,7 +179,7 @@ class Result:
         """A layer over the analysed part, as one of `size` over the whole frame."""
         if self.roi is None:
             return read_only(layer_at(size))
-        x, y, width, height = Box.from_fractions(self.roi.fractions(self.size), size)
+        x, y, width, height = self._part(size)
         padding = (y, size[1] - y - height), (x, size[0] - x - width)
         return read_only(np.pad(layer_at((width, height)), padding))
 

@@ -27,4 +27,4 @@ def saliency(image: Picture, settings: Settings | None = None) -> Bytes:
     if settings.reports_only_movers:
         return np.zeros(picture.shape[:2], np.uint8)
     small = method.advance(method.prepare(picture, settings), settings, None, 0.0, None)[0].map()
-    return small.resize(small.levels, size_of(picture))
+    return small.at(size_of(picture))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..imaging.arrays import Bytes, Floats, Picture, Size
+from ..imaging.matting import matte
 from ..imaging.resizing import resized
 from ..runtime.lazy import Lazy
 from ..settings import Settings
@@ -14,8 +15,14 @@ class SaliencyMap(NamedTuple):
     """A map at the method's own small size. It covers the whole picture."""
 
     levels: Bytes
-    # How to bring `levels`, or a part of them, to another size.
-    resize: Callable[[Bytes, Size], Bytes] = resized
+    # If its outlines are to follow a picture's colours: that, at the map's size and at any other.
+    guide: Picture | None = None
+    picture: Picture | None = None
+
+    def at(self, size: Size) -> Bytes:
+        if self.guide is None or self.picture is None:
+            return resized(self.levels, size)
+        return matte(self.guide, self.picture, self.levels, size)
 
 
 class KeyView(NamedTuple):

@@ -47,6 +47,8 @@ def draw(
     `paint` takes the place of the view's own painter.
     """
     shown = viewport.picture(picture)
+    if viewport.is_whole:
+        result = result.traced_on(shown)
     drawn = (paint or PAINTERS[style.view])(shown, result, viewport, style)
     if style.mirror:
         drawn = cv2.flip(drawn, 1)

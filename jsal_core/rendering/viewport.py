@@ -11,6 +11,7 @@ from ..imaging.arrays import Bytes, Floats, Picture, Size, size_of
 from ..imaging.resizing import limited, resized, scaled, shrunk
 
 _LARGEST_LAYER = 2048
+_LEAST_BILINEAR = 0.45  # below this scale it would skip enough pixels to shimmer
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,13 @@ class Viewport:
         return self.size[0] / self.region.width
 
     @property
-    def _is_whole(self) -> bool:
+    def is_whole(self) -> bool:
         return (self.region.width, self.region.height) == self.whole
 
     @property
     def layer_size(self) -> Size:
         """A size at which a layer over the whole picture has all the detail that can be seen."""
-        if self._is_whole:
+        if self.is_whole:
             return self.size
         return limited(scaled(self.whole, self.scale), _LARGEST_LAYER)
 
@@ -47,14 +48,14 @@ class Viewport:
         """The region at the shown size; may be `picture` itself."""
         x, y, width, height = self.region
         part = np.ascontiguousarray(picture[y : y + height, x : x + width])
-        if self.scale < 0.5:  # bilinear alone would skip pixels, and shimmer
+        if self.scale < _LEAST_BILINEAR:
             step = ceil(0.5 / self.scale)
             part = shrunk(part, (max(1, width // step), max(1, height // step)))
         return resized(part, self.size)
 
     def layer(self, layer: Bytes) -> Bytes:
         """The shown part of a layer of any size that covers the whole picture."""
-        if self._is_whole:
+        if self.is_whole:
             return resized(layer, self.size)
         density = np.divide(size_of(layer), self.whole)
         step = density * self.region[2:] / self.size

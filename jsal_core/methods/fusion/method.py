@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from ...imaging.arrays import Bytes, Floats, Picture, size_of
-from ...imaging.matting import matte
 from ...imaging.resizing import scaled, shrunk
 from ...imaging.smoother import STRENGTH, Smoother
 from ...runtime.lazy import Lazy
@@ -180,7 +179,7 @@ def _upsampled(maps: Floats, frame: Features) -> SaliencyMap:
     if log_odds.max() < _EMPTY:
         return SaliencyMap(np.zeros(guide.shape[:2], np.uint8))
     levels = _levels(Smoother(guide).upsample(log_odds, STRENGTH * scale**2))
-    return SaliencyMap(levels, partial(matte, guide, picture))
+    return SaliencyMap(levels, guide, picture)
 
 
 def _key_view(key: KeyFrame, frame: Features) -> KeyView:
