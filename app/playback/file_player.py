@@ -105,22 +105,21 @@ class FilePlayer(Player):
     def _show_first(self, frame: Frame, reading: float) -> Analysis:
         """Show the frame at once, and again when the frames before it have given it a history."""
         cached = self._cache.get(frame.index)
+        analysis, is_warm = self.pipeline.new_analysis(), False
         known = cached.analysis if cached and cached.frame is frame else None
-        if known and known.was_for(self.pipeline.request):
-            analysis = known.copy()
-        else:
-            analysis = self.pipeline.new_analysis()
-            if self.pipeline.source.warm_up_start(frame.index) < frame.index:
-                self.pipeline.deliver_and_wait(QueuedFrame(frame, analysis, None, reading))
-                with stopping_on(self._moved):
-                    analysis = self._warmed_up(frame)
+        if cached and known and known.was_for(self.pipeline.request):
+            analysis, is_warm = known.copy(), cached.is_warm
+        if not is_warm and self.pipeline.source.warm_up_start(frame.index) < frame.index:
+            self.pipeline.deliver_and_wait(QueuedFrame(frame, analysis, None, reading))
+            with stopping_on(self._moved):
+                analysis = self._warmed_up(frame)
         self.pipeline.deliver_and_wait(QueuedFrame(frame, analysis, None, reading, self._keep))
         return analysis
 
-    def _keep(self, frame: Frame, analysis: Analysis | None = None) -> None:
+    def _keep(self, frame: Frame, analysis: Analysis | None, is_warm: bool = True) -> None:
         source = self.pipeline.source
         if source.is_timed and source.can_seek:  # a still is read as fast, and may have changed
-            self._cache.add(frame, self.position, analysis)
+            self._cache.add(frame, self.position, analysis, is_warm)
 
     def _pass_bad_file(self, asked: int, found: int) -> bool:
         """Move past a picture that cannot be read. True if that takes another seek."""
@@ -158,17 +157,17 @@ class FilePlayer(Player):
                 if frame.index >= index:
                     yield frame
                 else:
-                    self._keep(frame)
+                    self._keep(frame, None, is_warm=False)
 
     def _warmed_up(self, frame: Frame) -> Analysis:
         analysis, first = self.pipeline.new_analysis(), self.pipeline.source.warm_up_start
         with closing(self._frames_from(first(frame.index))) as frames:
             for earlier in takewhile(lambda earlier: earlier.index < frame.index, frames):
                 check_stop()
-                self._keep(earlier)
                 analysis.analyse(
                     earlier, replace(self.pipeline.request, stages=False, preview=None, prompts=())
                 )
+                self._keep(earlier, analysis, is_warm=False)
         return analysis
 
     def _present(self, queued: QueuedFrame, wraps: bool) -> float:

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -22,6 +22,7 @@ from .thumbnails import Thumbnails
 
 _NEXT_FRAME_WAIT = 0.055  # seconds; a little over one frame's time at 20 frames a second
 _PAINT_WAIT = 0.008
+_FILE_PATIENCE = 0.15  # seconds that a file's frame may wait; a key frame in a crowd takes as long
 
 
 class QueuedFrame(NamedTuple):
@@ -35,7 +36,7 @@ class QueuedFrame(NamedTuple):
 
 
 class Pipeline:
-    """Each stage holds only the newest frame, so a slow one drops frames and adds no delay.
+    """A slow stage drops frames, so delay does not build up. Only a file's wait for a moment.
 
     `notify` is called on a worker thread whenever there is something new to `take` or to read
     from the attributes. Every method may be called from any thread.
@@ -50,7 +51,7 @@ class Pipeline:
         self._propagator = Propagator(source, lambda: self.ask(self.request))
         self.closed = threading.Event()
         self._changed = threading.Condition()
-        self._incoming: QueuedFrame | None = None
+        self._incoming = deque[QueuedFrame]()
         self._outgoing: RenderedFrame | None = None
         self._current: QueuedFrame | None = None
         self._is_stale = False
@@ -94,9 +95,10 @@ class Pipeline:
 
     def deliver(self, queued: QueuedFrame) -> None:
         with self._changed:
-            if self._incoming and self._incoming.due is not None:
-                self.dropped["analysis"] += 1
-            self._incoming = queued
+            while self._incoming and not self._may_wait(self._incoming[0], queued):
+                if self._incoming.popleft().due is not None:
+                    self.dropped["analysis"] += 1
+            self._incoming.append(queued)
             self._changed.notify_all()
 
     def deliver_and_wait(self, queued: QueuedFrame) -> None:
@@ -127,7 +129,13 @@ class Pipeline:
             self._changed.notify_all()
         for thread in self._threads:
             thread.join()
-        self._incoming = self._current = None  # they refer back to the player, and hold frames
+        self._incoming.clear()  # they refer back to the player, and hold frames
+        self._current = None
+
+    def _may_wait(self, queued: QueuedFrame, newest: QueuedFrame) -> bool:
+        if self.source.is_live or queued.due is None or newest.due is None:
+            return False
+        return newest.due - queued.due < _FILE_PATIENCE
 
     def _analyse(self) -> None:
         has_failed = False
@@ -184,12 +192,11 @@ class Pipeline:
                 # While playing the next frame will show the change, so a redo would only delay it.
                 timeout = self._current.due + _NEXT_FRAME_WAIT - perf_counter()
                 self._changed.wait_for(lambda: self._incoming, timeout)
-            queued = self._incoming or self._current
-            assert queued is not None
-            if not self._incoming:
-                queued = queued._replace(due=None)
-            self._incoming, self._is_stale = None, False
-            return queued, self.request
+            self._is_stale = False
+            if self._incoming:
+                return self._incoming.popleft(), self.request
+            assert self._current is not None
+            return self._current._replace(due=None), self.request
 
     def _hand_over(self, rendered: RenderedFrame, queued: QueuedFrame) -> None:
         due, unpainted = queued.due, self._outgoing

@@ -25,25 +25,34 @@ def pipeline(clip):
         yield pipeline
 
 
-def playing_frame(index, analysis):
-    return QueuedFrame(Frame(scene(index), "", index, index / RATE), analysis, time.perf_counter())
+def playing_frame(index, analysis, due=None):
+    return QueuedFrame(
+        Frame(scene(index), "", index, index / RATE), analysis, due or time.perf_counter()
+    )
 
 
-def test_frames_that_arrive_during_an_analysis_are_dropped_but_for_the_newest(pipeline):
+@pytest.mark.parametrize(("is_live", "kept"), [(True, [9]), (False, [6, 7, 8, 9])])
+def test_during_an_analysis_a_camera_keeps_its_newest_frame_and_a_file_a_few(
+    pipeline, is_live, kept
+):
+    pipeline.source.is_live, seen = is_live, []
+
     class Held(Analysis):
         def analyse(self, frame, request):
             began.set()
             go_on.wait()
+            seen.append(frame.index)
             return super().analyse(frame, request)
 
     began, go_on, analysis = threading.Event(), threading.Event(), Held()
     pipeline.deliver(playing_frame(0, analysis))
     began.wait()
-    for index in range(1, 5):
-        pipeline.deliver(playing_frame(index, analysis))
-    dropped = dict(pipeline.dropped)
+    for index in range(1, 10):
+        pipeline.deliver(playing_frame(index, analysis, due=0.04 * index))
     go_on.set()
-    assert dropped == {"analysis": 3}
+    while 9 not in seen:
+        time.sleep(0.01)
+    assert seen == [0, *kept] and pipeline.dropped["analysis"] == 9 - len(kept)
 
 
 def test_frames_that_are_never_taken_are_dropped_in_display(pipeline):
