@@ -22,7 +22,7 @@ from .settings import Settings
 from .steps import Estimate, History, Prepared, estimate, prepare, result_from, track
 
 _DEFAULT_INTERVAL = 1 / 30  # seconds
-_QUEUED_ESTIMATES = 4  # as many as there often are from one key frame to the next
+_QUEUED_ESTIMATES = 3  # as many as there often are from one key frame to the next
 
 
 class Timed(Protocol):

@@ -24,7 +24,7 @@ _SIZES = {
     (128, 192): 0.03, (224, 160): 0.025, (192, 256): 0.02,
 }  # fmt: skip
 _PIXELS = 28 * 128 * 128  # in a batch on a CPU
-_GPU_FACTOR = 4
+_GPU_FACTOR = 8
 
 
 class Batch(NamedTuple):

@@ -139,7 +139,7 @@ def following(rng: Generator, photos: Photos, size: Size) -> Lesson:
     else:
         views = [pick(rng, photos.walkers) if kind < 0.4 else _any_thing(rng, photos)] * 2
     is_walker = 0.17 < kind < 0.4
-    is_moved = is_walker or (not views[0][1].is_part and rng.random() < 0.25)
+    is_moved = is_walker or (not views[0][1].is_part and rng.random() < 0.35)
     is_gone, is_far = rng.random() < 0.1, rng.random() < (0.6 if is_walker else 0.1)
     before = _view(rng, photos, *views[0], size, is_moved, 0.2)
     if kind > 0.17 and rng.random() < 0.35:  # it turns, and shows parts that were not seen
@@ -261,7 +261,8 @@ def _view(
     """The thing in its own picture, or moved into another."""
     window = window_around(rng, thing.edges, size, rng.uniform(1.3, 2.2))
     if is_moved:
-        canvas = scenes.empty(rng, photos, size)
+        is_held = thing.kind != "person" and rng.random() < 0.4
+        canvas = (scenes.holder if is_held else scenes.empty)(rng, photos, size)
         scale = np.tile(size / (window[2:] - window[:2]), 2)
         edges = (thing.edges - np.tile(window[:2], 2)) * scale
         canvas.subjects.append(canvas.paste(rng, sprite_of(photo, thing), edges))

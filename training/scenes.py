@@ -48,6 +48,17 @@ def passer_by(rng: Generator, photos: Photos, size: Size) -> Canvas:
     return photographed(rng, photo, [thing], others, window, size)
 
 
+def holder(rng: Generator, photos: Photos, size: Size) -> Canvas:
+    """A part of a person, as it would be seen behind something in their hand."""
+    photo = pick(rng, photos.with_people)
+    edges = max(photo.objects, key=lambda thing: thing.kind == "person").edges
+    centre = edges[:2] + (edges[2:] - edges[:2]) * rng.uniform((0, 0.2), (1, 0.9))
+    half = np.array(size) * rng.uniform(0.25, 0.5)
+    return photographed(
+        rng, photo, [], photo.objects, np.concatenate((centre - half, centre + half)), size
+    )
+
+
 def portrait(rng: Generator, photos: Photos, size: Size) -> Canvas:
     """A head and shoulders, often before another background."""
     if (chance := rng.random()) < 0.3:

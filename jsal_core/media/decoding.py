@@ -109,8 +109,8 @@ class Decoder:
             )
         # Each frame thread adds a frame of delay.
         self.codec.thread_type = "SLICE" if self._is_live else "AUTO"
-        # Spare threads fill the cores while ours hold the GIL. On small frames they only compete.
-        spare = 0 if codec.width * codec.height <= _SMALL else 3
+        # A spare thread fills a core while ours hold the GIL. On small frames it only competes.
+        spare = 0 if codec.width * codec.height <= _SMALL else 1
         self.codec.thread_count = min(CORES + spare, _MOST_THREADS)
         self.time_base = Fraction(str(self.stream.time_base))
         # AVI stores no presentation times, and FFmpeg cannot work them out for these B-frames.
