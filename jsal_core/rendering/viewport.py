@@ -47,7 +47,7 @@ class Viewport:
     def picture(self, picture: Picture) -> Picture:
         """The region at the shown size; may be `picture` itself."""
         x, y, width, height = self.region
-        part = np.ascontiguousarray(picture[y : y + height, x : x + width])
+        part = picture if self.is_whole else picture[y : y + height, x : x + width].copy()
         if self.scale < _LEAST_BILINEAR:
             step = ceil(0.5 / self.scale)
             part = shrunk(part, (max(1, width // step), max(1, height // step)))

@@ -176,6 +176,17 @@ def test_a_step_back_shows_what_was_seen_without_decoding_again(ui, clip):
         assert ui.rendered.result.objects == seen[index].result.objects
 
 
+def test_a_step_back_after_a_seek_has_a_history_from_its_first_paint(ui, clip):
+    ui.open_paused(clip)
+    ui.session.seek(40)
+    ui.until(lambda: ui.rendered.frame.index == 40 and not ui.rendered.result.starts_shot)
+    painted = []
+    ui.session.frame_ready.connect(lambda: painted.append(ui.rendered))
+    ui.press(",")
+    ui.at_frame(39)
+    assert not any(one.result.starts_shot for one in painted)
+
+
 def test_the_loop_keeps_to_the_in_and_out_points(ui, clip):
     ui.open_paused(clip)
     for index, key in ((10, "I"), (19, "O")):

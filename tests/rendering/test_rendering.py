@@ -32,6 +32,17 @@ def test_map_mask_and_side_show_exactly_what_they_say(result):
     )
 
 
+@pytest.mark.parametrize("roi", [None, Box(30, 20, 160, 140)])
+@pytest.mark.parametrize("scale", [0.75, 2])
+def test_a_scaled_view_shows_the_same_map_and_mask(roi, scale):
+    result = Locator(roi=roi).update(PICTURE)
+    viewport = Viewport.of(SIZE, limit=(round(scale * SIZE[0]), 1000))
+    for view, layer in (("map", result.saliency_at), ("mask", result.mask_at)):
+        drawn = draw(PICTURE, result, Style(view, boxes=False), viewport)[..., 0] > 127
+        wanted = layer(viewport.size) > (127 if view == "map" else 0)
+        assert (drawn != wanted).sum() < 0.02 * wanted.sum()
+
+
 @pytest.mark.parametrize("view", ["spotlight", "blur"])
 def test_the_background_changes_and_the_object_does_not(result, view):
     drawn = render(PICTURE, result, view, boxes=False)

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jsal_core import Settings
+from jsal_core import Box, Settings
 from jsal_core.detection import regions
 from jsal_core.imaging import matting
 from jsal_core.imaging.colour import to_hsv, to_lab
@@ -64,6 +64,13 @@ def test_shrinking_by_whole_factors_is_the_block_mean(width, height, across, dow
     picture = noise(width * across, height * down, seed)
     expected = picture.reshape(height, down, width, across, 3).mean(axis=(1, 3))
     assert np.abs(shrunk(picture, (width, height)) - expected).max() <= 0.51
+
+
+@given(st.integers(0, 40), st.integers(0, 40), st.integers(1, 60), st.integers(1, 60), seeds)
+def test_shrinking_a_part_is_shrinking_a_copy_of_it(x, y, width, height, seed):
+    picture, part = noise(100, 100, seed), Box(x, y, width, height)
+    expected = shrunk(picture[part.rows_and_columns].copy(), (7, 5))
+    assert np.array_equal(shrunk(picture, (7, 5), part), expected)
 
 
 @given(st.integers(1, 900), st.integers(1, 900), sides, sides)
@@ -185,7 +192,8 @@ def test_matting_adds_a_local_colour_model_to_the_log_odds(width, height, pictur
     log_odds = cv2.GaussianBlur(matting._LOG_ODDS[levels], (3, 3), 0.6)
     models = np.zeros((height, width, 4), np.float32)
     for y, x in np.ndindex(height, width):
-        near = np.s_[max(y - 3, 0) : y + 4 : 2, max(x - 3, 0) : x + 4 : 2]
+        rows, columns = np.add.outer((y // 2 * 2, x // 2 * 2), matting._SAMPLED)
+        near = np.ix_(rows.clip(0, height - 1), columns.clip(0, width - 1))
         sign, colours = levels[near].ravel() / 127.5 - 1, guide[near].reshape(-1, 3)
         weights = np.array([sign > 0, sign <= 0]) * sign**4
         if (least := weights.sum(axis=1).min()) >= 0.05:
@@ -199,9 +207,7 @@ def test_matting_adds_a_local_colour_model_to_the_log_odds(width, height, pictur
                 / (step @ step + matting._HALF_CLEAR**2 + matting._CLUTTER * variance)
             )
             models[y, x] = *step, -step @ (inside + outside) / 2
-    models, log_odds, colours = (
-        cv2.resize(a, size) for a in (models, log_odds, np.float32(picture))
-    )
+    models, log_odds, colours = (cv2.resize(a, size) for a in (models, log_odds, picture))
     side = ((models[..., :3] * colours).sum(axis=2) + models[..., 3]).clip(-1, 1)
     log_odds += matting._COLOUR_WEIGHT * (1 - (log_odds / matting._CERTAIN) ** 2).clip(0) * side
     expected = 255 / (1 + np.exp(-log_odds))
