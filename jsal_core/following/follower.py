@@ -26,6 +26,8 @@ _LEAST_LIKENESS, _LIKENESS_ELSEWHERE = 0.6, 0.88  # the product of two appearanc
 _SAME_WINDOW = 0.6  # IoU
 _AGREES = 0.55  # the IoU of two masks
 _MOST_DOUBT, _ELSEWHERE = 0.25, 0.1  # that ends the search, and that is added away from the track
+_TWIN_WAIT = 1.0  # seconds unseen, before a thing that has a twin is looked for elsewhere
+_SLIVER = 0.35  # of its usual area
 _GUESSES = 2  # of each kind, in one frame
 _REACH = 2.5  # of its sides, around where it was expected, that is searched first
 
@@ -67,6 +69,7 @@ class Follower(NamedTuple):
     recent_age: float = 0.0  # the track's age at that memory
     rigidity: Rigidity = Rigidity()
     others: frozenset[int] = frozenset()  # the ids of objects that have been seen beside it
+    has_twin: bool | None = None  # something else in the picture looks the same; None if not known
 
     @property
     def found(self) -> Detection | None:
@@ -96,7 +99,7 @@ class Follower(NamedTuple):
         anchors = (*self.anchors, Anchor.of(picture, found)) if found else self.anchors
         known = self._replace(anchors=anchors[:1] + anchors[1:][1 - _MOST_ANCHORS :], recent=None)
         rigidity = Rigidity.of(found) if found else self.rigidity
-        return known._replace(others=frozenset(), rigidity=rigidity).seen(
+        return known._replace(others=frozenset(), rigidity=rigidity, has_twin=None).seen(
             found, step._replace(smoothing=0)
         )
 
@@ -116,6 +119,8 @@ class Follower(NamedTuple):
             return self
         shape = (self.last or self.anchors[-1].found).shape
         self = self._replace(rigidity=self.rigidity.among(shape, objects, step.elapsed))
+        if self.has_twin is None:
+            self = self._replace(has_twin=self.rigidity.is_rigid and self._sees_twin(picture))
         findings = []
         for finding in self._findings(picture, objects):
             findings.append(finding)
@@ -147,22 +152,39 @@ class Follower(NamedTuple):
         last = self.last or anchor.found
         expected = self.track.filter.measured if self.track else last.edges
         is_lost = self.track is None or self.track.unseen >= MAX_AGE
-        if self.rigidity.is_rigid and not is_lost:
+        # A sliver that is left in sight would frame too little of it when it comes out again.
+        is_as_chosen = self.rigidity.is_rigid or last.area < _SLIVER * self.rigidity.area
+        if is_as_chosen and not is_lost:
             last = _scaled(anchor.found, (self.rigidity.area / anchor.found.area) ** 0.5)
         if holds((0, 0, 1, 1), expected):
             guess = _moved(last, expected)
-            yield guess.shape, guess.edges if self.rigidity.is_rigid else expected, not is_lost
+            yield guess.shape, guess.edges if is_as_chosen else expected, not is_lost
+        if self.has_twin and self.track and self.track.unseen < _TWIN_WAIT:
+            return  # a better match elsewhere would be the twin
         alike = sorted(objects, key=lambda one: -self._likeness(one.appearance))
         for one in islice((one for one in alike if one.id not in self.others), _GUESSES):
             if one.shape and self._likeness(one.appearance) > _LIKENESS_ELSEWHERE:
                 yield one.shape, one.filter.measured, False
         # Its size when it was chosen, since it seems to shrink as it goes out of sight.
         model, size = anchor.found, size_of(picture)
-        sides = model.edges[2] - model.edges[0], model.edges[3] - model.edges[1]
         reach = 1e3 if is_lost or not self.track else _REACH * (1 + 4 * self.track.unseen)
         within = window_around(expected, size, reach)
-        for place in islice(places_like(picture, anchor.thumbnail, sides, within), _GUESSES):
+        for place in islice(
+            places_like(picture, anchor.thumbnail, _sides(model), within), _GUESSES
+        ):
             yield _moved(model, place).shape, place, False
+
+    def _sees_twin(self, picture: Picture) -> bool:
+        found, memory, thumbnail = self.anchors[-1]
+        own = (self.last or found).edges
+        places = (
+            one for one in places_like(picture, thumbnail, _sides(found)) if not iou(one, own)
+        )
+        for place in islice(places, 1):
+            other = _settled(picture, _moved(found, place).shape, place, memory).detection()
+            if other and other.score > _SURE and not holds(other.edges, own):
+                return self._doubt(other, is_expected=True) < _MOST_DOUBT
+        return False
 
     def _doubt(self, found: Detection, is_expected: bool) -> float:
         """How far a rigid thing's colours, size and place are from its own."""
@@ -227,6 +249,11 @@ def _with_detected(last: Look, objects: Sequence[Track]) -> Detection | None:
 def _is_near(track: Track, found: Detection) -> bool:
     """Whether its velocity can be measured from where it was."""
     return holds(window_around(track.filter.measured, (1000, 1000), _REACH), found.edges)
+
+
+def _sides(found: Detection) -> tuple[float, float]:
+    left, top, right, bottom = found.edges
+    return right - left, bottom - top
 
 
 def _joined(memories: Sequence[Memory | None]) -> Memory:

@@ -20,6 +20,7 @@ _LARGER = 2.0  # times the thing's area
 _WEIGHT_TIME = 0.2  # seconds
 _RIGID_AREA_TIME, _AREA_TIME = 4.0, 0.5
 _UNLIKE_WEIGHT = 8.0  # log-odds for a cell that is more like the background than the thing
+_MOSTLY_HIDDEN = 0.5  # of its area; less than this says no more about its size
 _MOST_GROWTH = 1.2
 _SLACK = 13, 13  # cells around the guess
 
@@ -53,7 +54,7 @@ class Rigidity(NamedTuple):
     def seen(self, found: Detection, elapsed: float) -> Rigidity:
         rate = min(elapsed / (_RIGID_AREA_TIME if self.is_rigid else _AREA_TIME), 1)
         area = self.area or found.area
-        return self._replace(area=area * (found.area / area) ** rate)
+        return self._replace(area=area * max(found.area / area, _MOSTLY_HIDDEN) ** rate)
 
     def trimmed(self, last: Look, chosen: Memory, guess: Shape) -> Detection | None:
         """Without what is unlike the thing as it was `chosen`, nor much larger than it was."""

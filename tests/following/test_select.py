@@ -129,6 +129,17 @@ def test_it_is_not_swapped_for_its_twin_nor_for_what_passes_in_front():
     assert mask_iou(result.mask, block(249)) > 0.8
 
 
+def test_a_half_hidden_thing_is_not_left_for_its_twin_in_full_view():
+    locator = Locator(Settings(method="patch"))
+    for index in range(24):
+        picture = with_block(0, 190, with_block(0, 240))
+        picture[block(max(290 - 4 * index, 252), 20, 40, 70)] = YELLOW
+        result = locator.update(picture)
+        result = result if index else locator.select(box=Box(240, 40, 30, 24))
+        assert not result.mask[block(190)].any()
+    assert mask_iou(result.mask, block(240, width=12)) > 0.6
+
+
 def test_a_region_does_not_shift_a_click():
     locator = Locator(roi=Box(180, 10, 130, 100))
     locator.update(with_block(0, 240))
