@@ -1,5 +1,6 @@
 """From a close-up's answer to its objects: the cells that vote for the same box are one object."""
 
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -87,17 +88,21 @@ def _agreed_boxes(votes: Floats, trust: Floats, cells: int) -> list[Floats]:
 
 def _joined_where_seamless(parts: list[Mask], answer: Answer) -> list[Mask]:
     """Votes drift from one end of a large object to the other, but they jump between two."""
-    while len(parts) > 1:
-        away = [cv2.distanceTransform((~own).view(np.uint8), cv2.DIST_C, 3) for own in parts]
-        margin, first, second = max(
-            (_seamlessness(answer, (parts[i], parts[j]), (away[i], away[j])), i, j)
-            for i, j in combinations(range(len(parts)), 2)
-        )
-        if margin <= 0:
-            break
-        rest = [own for index, own in enumerate(parts) if index not in (first, second)]
-        parts = [parts[first] | parts[second], *rest]
-    return parts
+    left = dict(enumerate(parts))
+
+    @cache
+    def away(part: int) -> Floats:
+        return cv2.distanceTransform((~left[part]).view(np.uint8), cv2.DIST_C, 3)
+
+    @cache
+    def margin(pair: tuple[int, int]) -> float:
+        first, second = pair
+        return _seamlessness(answer, (left[first], left[second]), (away(first), away(second)))
+
+    while len(left) > 1 and margin(best := max(combinations(left, 2), key=margin)) > 0:
+        left[max(left) + 1] = left[best[0]] | left[best[1]]
+        del left[best[0]], left[best[1]]
+    return list(left.values())
 
 
 def _seamlessness(answer: Answer, pair: tuple[Mask, Mask], away: tuple[Floats, Floats]) -> float:
