@@ -24,7 +24,7 @@ _RECENT_TIME = 0.3  # seconds between updates of the recent memory
 _LEAST_SCORE, _SURE = 0.35, 0.7
 _LEAST_LIKENESS, _LIKENESS_ELSEWHERE = 0.6, 0.88  # the product of two appearances
 _SAME_WINDOW = 0.6  # IoU
-_AGREES = 0.55  # the IoU of two masks
+_AGREES, _ANOTHER = 0.7, 0.55  # IoUs with an object that is the thing too, and with one that is not
 _MOST_DOUBT, _ELSEWHERE = 0.25, 0.1  # that ends the search, and that is added away from the track
 _TWIN_WAIT = 1.0  # seconds unseen, before a thing that has a twin is looked for elsewhere
 _SLIVER = 0.35  # of its usual area
@@ -188,19 +188,29 @@ class Follower(NamedTuple):
 
     def _doubt(self, found: Detection, is_expected: bool) -> float:
         """How far a rigid thing's colours, size and place are from its own."""
-        likeness = max(float(anchor.found.appearance @ found.appearance) for anchor in self.anchors)
         growth = abs(log(found.area / (self.rigidity.area or found.area)))
-        return 1 - likeness + growth + (0 if is_expected else _ELSEWHERE)
+        return 1 - self._as_chosen(found) + growth + (0 if is_expected else _ELSEWHERE)
 
     def _is_it(self, found: Detection, is_expected: bool, objects: Sequence[Track]) -> bool:
         likeness = self._likeness(found.appearance)
-        if is_expected:
-            return likeness > _LEAST_LIKENESS
-        is_another = any(
-            one.id in self.others and one.shape and overlaps(found.shape, one.shape)[0] > _AGREES
+        others = [
+            one
             for one in objects
+            if one.id in self.others
+            and one.shape
+            and overlaps(found.shape, one.shape)[0] > _ANOTHER
+        ]
+        if not is_expected:
+            return found.score > _SURE and likeness > _LIKENESS_ELSEWHERE and not others
+        # The mask has passed to someone who crossed in front, if it looks more like them.
+        has_passed = not self.rigidity.is_rigid and any(
+            one.appearance @ found.appearance > self._as_chosen(found) for one in others
         )
-        return found.score > _SURE and likeness > _LIKENESS_ELSEWHERE and not is_another
+        return likeness > _LEAST_LIKENESS and not has_passed
+
+    def _as_chosen(self, found: Detection) -> float:
+        """Its likeness to the thing as that was pointed at."""
+        return max(float(anchor.found.appearance @ found.appearance) for anchor in self.anchors)
 
     def _likeness(self, appearance: np.ndarray) -> float:
         known = [anchor.found.appearance for anchor in self.anchors]

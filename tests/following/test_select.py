@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 from jsal_core import Box, JsalError, Locator, Settings, render
+from jsal_core.detection.detection import appearance_of
 from jsal_core.evaluation.metrics import mask_iou
+from jsal_core.following.rigidity import Rigidity
 from samples import SIZE, scene
 
 BLUE, YELLOW = (210, 70, 20), (30, 210, 230)
@@ -138,6 +140,23 @@ def test_a_half_hidden_thing_is_not_left_for_its_twin_in_full_view():
         result = result if index else locator.select(box=Box(240, 40, 30, 24))
         assert not result.mask[block(190)].any()
     assert mask_iou(result.mask, block(240, width=12)) > 0.6
+
+
+@pytest.mark.parametrize(("colour", "is_taken"), [(YELLOW, False), (BLUE, True)])
+def test_it_does_not_pass_to_an_object_that_was_seen_beside_it_and_looks_unlike_it(
+    colour, is_taken
+):
+    locator = Locator(Settings(method="patch"))
+    locator.update(picture := with_block(0, 240))
+    locator.select(box=Box(240, 40, 30, 24))
+    follower = locator._done.objects.follower
+    picture[block(240, width=12)] = colour
+    own = follower.found
+    found = own._replace(appearance=appearance_of(picture, own.edges, own.shape))
+    other = follower.track._replace(id=9, appearance=found.appearance * 0.999)
+    follower = follower._replace(rigidity=Rigidity())
+    assert follower._is_it(found, True, [other])
+    assert follower._replace(others={9})._is_it(found, True, [other]) == is_taken
 
 
 def test_a_region_does_not_shift_a_click():
