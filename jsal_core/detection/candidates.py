@@ -18,9 +18,9 @@ from .regions import measured
 f32 = np.float32
 
 _CUT_OFF = 0.15  # of a side of its window, that an object covers
-_PERSON = 1.5  # the log-odds that a sitter needs,
-_FRAMED, _AS_BEFORE = 4.0, 3.0  # less these if framed as one, and if one was there a moment ago
+_PERSON, _AS_BEFORE = 2.0, -1.0  # the log-odds that a sitter needs, and one that already was one
 _SITTER_HEIGHT = 0.45  # of the picture
+_FALL = 100  # log-odds over the side of a close-up
 _STEADINESS = 0.6  # the last key frame's weight, where the picture has not changed since
 _CHANGED = 12  # grey levels at which it has no weight
 _LOG_ODDS = np.log((np.arange(256) + 0.5) / (255.5 - np.arange(256)), dtype=f32) / f32(STEEPNESS)
@@ -72,13 +72,20 @@ def candidates_in(
     answer = close_up.ask(prompt)
     if mirror:
         answer = answer.averaged(CloseUp(view.picture, window, size, mirrored=True).ask(prompt))
+    if look.is_of_movers and view.is_camera_fixed:
+        answer = answer._replace(log_odds=_kept_near(answer.log_odds, found))
     if before:
         answer = answer._replace(log_odds=_steadied(answer.log_odds, window, before))
     has_moved = cv2.resize(movers, size_of(answer.person)) > 0.5
     candidates = []
     for group in objects_in(answer):
         still = group.cells & ~has_moved
-        person = answer.person[still].mean() if still.any() and not look.is_of_movers else -np.inf
+        # Nearly all of it, or the furniture around a person would pass with them.
+        person = (
+            np.quantile(answer.person[still], 0.15)
+            if still.any() and not look.is_of_movers
+            else -np.inf
+        )
         if one := _candidate(view, look, close_up, group, level):
             is_sitter = view.is_camera_fixed and _is_sitter(one.detection, float(person), before)
             candidates.append(one._replace(detection=one.detection._replace(is_sitter=is_sitter)))
@@ -86,12 +93,16 @@ def candidates_in(
 
 
 def _is_sitter(found: Detection, person: float, before: Before | None) -> bool:
-    left, top, right, bottom = found.edges
-    is_framed = bottom > 0.98 and left > 0.02 and right < 0.98  # only the bottom edge cuts it off
     earlier = before.objects if before else ()
     was_one = any(one.is_sitter and iou(one.edges, found.edges) > 0.7 for one in earlier)
-    needed = _PERSON - _FRAMED * is_framed - _AS_BEFORE * was_one
-    return bottom - top > _SITTER_HEIGHT and person > needed
+    is_large = found.edges[3] - found.edges[1] > _SITTER_HEIGHT
+    return is_large and person > (_AS_BEFORE if was_one else _PERSON)
+
+
+def _kept_near(log_odds: Floats, movers: Floats) -> Floats:
+    """Lower with the distance from what has moved, so that a sofa does not join who sits on it."""
+    distances = cv2.distanceTransform((movers < 0.3).view(np.uint8), cv2.DIST_L2, 3)
+    return log_odds - np.minimum(distances, len(movers)) * f32(_FALL / movers.size**0.5)
 
 
 def _steadied(log_odds: Floats, window: Edges, before: Before) -> Floats:

@@ -40,8 +40,9 @@ def detect(view: KeyView, before: Before | None, level: int, settings: Settings)
     )
     for person in (one for one in candidates if one.detection.is_sitter):
         movers = movers * (cv2.dilate(person.cells.view(np.uint8), _SLIVER) == 0)
+    wider = _wider_looks(candidates)
     candidates += camera.look_at(camera.looks(movers, is_of_movers=True), 0.85)
-    candidates += camera.look_at(_wider_looks(candidates), 1)
+    candidates += camera.look_at(wider, 1)
     candidates = [one for one in candidates if not _is_fragment(one, candidates)]
     return _distinct(candidates, view, level, settings.min_area)
 
@@ -106,7 +107,7 @@ def _movers_and_others(view: KeyView, level: int, moving_only: bool) -> tuple[By
 
 
 def _wider_looks(candidates: list[Candidate]) -> list[Look]:
-    """Again at the objects that their windows cut off."""
+    """Again at the still objects that their windows cut off."""
     wider: dict[Edges, Look] = {}
     for one in candidates:
         if one.is_cut_off and one.is_owned:

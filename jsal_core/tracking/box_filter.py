@@ -60,5 +60,5 @@ def _smoothed(edge: float, measured: float, outwards: float, rate: float) -> flo
     error = measured - edge
     growth = error / outwards
     # A box grows sooner than it shrinks, because maps lose parts more often than they add them.
-    rate *= 1.4 if growth > 0 else 0.5
+    rate *= 1 if growth > 0 else 0.3
     return measured - error * exp(-rate * (1 + abs(growth) / _LARGE_ERROR))
