@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from math import log
+from math import log, prod
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +24,8 @@ _RECENT_TIME = 0.3  # seconds between updates of the recent memory
 _LEAST_SCORE, _SURE = 0.35, 0.7
 _LEAST_LIKENESS, _LIKENESS_ELSEWHERE = 0.6, 0.88  # the product of two appearances
 _SAME_WINDOW = 0.6  # IoU
-_AGREES, _ANOTHER = 0.7, 0.55  # IoUs with an object that is the thing too, and with one that is not
+_AGREES = 0.8  # of one mask's area
+_ANOTHER = 0.55  # the IoU with an object that is known not to be the thing
 _MOST_DOUBT, _ELSEWHERE = 0.25, 0.1  # that ends the search, and that is added away from the track
 _TWIN_WAIT = 1.0  # seconds unseen, before a thing that has a twin is looked for elsewhere
 _SLIVER = 0.35  # of its usual area
@@ -139,7 +140,7 @@ class Follower(NamedTuple):
             if is_rigid:
                 found = self.rigidity.trimmed(last, chosen, guess)
             else:
-                found = _with_detected(last, objects)
+                found = _with_detected(last, objects, self.rigidity.area)
             if found and self._is_it(found, is_expected or is_there, objects):
                 is_there = True
                 yield _Finding(found, last, self._doubt(found, is_expected) if is_rigid else 0)
@@ -170,7 +171,7 @@ class Follower(NamedTuple):
         reach = 1e3 if is_lost or not self.track else _REACH * (1 + 4 * self.track.unseen)
         within = window_around(expected, size, reach)
         for place in islice(
-            places_like(picture, anchor.thumbnail, _sides(model), within), _GUESSES
+            places_like(picture, anchor.thumbnail, _sides(model.edges), within), _GUESSES
         ):
             yield _moved(model, place).shape, place, False
 
@@ -178,7 +179,7 @@ class Follower(NamedTuple):
         found, memory, thumbnail = self.anchors[-1]
         own = (self.last or found).edges
         places = (
-            one for one in places_like(picture, thumbnail, _sides(found)) if not iou(one, own)
+            one for one in places_like(picture, thumbnail, _sides(found.edges)) if not iou(one, own)
         )
         for place in islice(places, 1):
             other = _settled(picture, _moved(found, place).shape, place, memory).detection()
@@ -245,13 +246,17 @@ def _settled(picture: Picture, guess: Shape, edges: Edges, memory: Memory) -> Lo
     return first
 
 
-def _with_detected(last: Look, objects: Sequence[Track]) -> Detection | None:
-    """Averaged with a detected object that agrees. That was found afresh, so it has not drifted."""
+def _with_detected(last: Look, objects: Sequence[Track], usual_area: float) -> Detection | None:
+    """Averaged with a detected object that agrees. That was found afresh, so it has not drifted.
+
+    It must cover the mask, and be little larger than the thing: more would be two that have met.
+    """
     ours, log_odds = last.answer.log_odds > 0, last.answer.log_odds
+    most = max(ours.mean(), usual_area / prod(_sides(last.close_up.window))) / _AGREES
     for one in objects:
         if one.shape and iou(one.shape.window, last.close_up.window):
             theirs = mask_in(last.close_up, one.shape)
-            if np.sum(ours & (theirs > 0.5)) > _AGREES * np.sum(ours | (theirs > 0.5)):
+            if np.sum(theirs[ours]) > _AGREES * ours.sum() and theirs.mean() < most:
                 return last.detection((np.clip(log_odds, -4, 4) + 8 * theirs - 4) / np.float32(1.5))
     return last.detection()
 
@@ -261,8 +266,8 @@ def _is_near(track: Track, found: Detection) -> bool:
     return holds(window_around(track.filter.measured, (1000, 1000), _REACH), found.edges)
 
 
-def _sides(found: Detection) -> tuple[float, float]:
-    left, top, right, bottom = found.edges
+def _sides(edges: Edges) -> tuple[float, float]:
+    left, top, right, bottom = edges
     return right - left, bottom - top
 
 
