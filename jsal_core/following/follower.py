@@ -25,9 +25,10 @@ _LEAST_SCORE, _SURE = 0.35, 0.7
 _LEAST_LIKENESS, _LIKENESS_ELSEWHERE = 0.6, 0.88  # the product of two appearances
 _SAME_WINDOW = 0.6  # IoU
 _AGREES = 0.8  # of one mask's area
-_ANOTHER = 0.55  # the IoU with an object that is known not to be the thing
+_ANOTHER = 0.4  # the IoU with an object that is known not to be the thing
 _MOST_DOUBT, _ELSEWHERE = 0.25, 0.1  # that ends the search, and that is added away from the track
 _TWIN_WAIT = 1.0  # seconds unseen, before a thing that has a twin is looked for elsewhere
+_SMALL, _MOSTLY_SEEN = 0.02, 0.7  # of the picture, and of its usual area
 _SLIVER = 0.35  # of its usual area
 _GUESSES = 2  # of each kind, in one frame
 _REACH = 2.5  # of its sides, around where it was expected, that is searched first
@@ -252,7 +253,10 @@ def _with_detected(last: Look, objects: Sequence[Track], usual_area: float) -> D
     It must cover the mask, and be little larger than the thing: more would be two that have met.
     """
     ours, log_odds = last.answer.log_odds > 0, last.answer.log_odds
-    most = max(ours.mean(), usual_area / prod(_sides(last.close_up.window))) / _AGREES
+    usual = usual_area / prod(_sides(last.close_up.window))
+    if usual_area < _SMALL and ours.mean() > _MOSTLY_SEEN * usual:
+        return last.detection()  # small objects are found less exactly than they are followed
+    most = max(ours.mean(), usual) / _AGREES
     for one in objects:
         if one.shape and iou(one.shape.window, last.close_up.window):
             theirs = mask_in(last.close_up, one.shape)
