@@ -62,11 +62,16 @@ def placed(inner: Sequence[float], window: Edges) -> Edges:
     return x + inner[0] * width, y + inner[1] * height, x + inner[2] * width, y + inner[3] * height
 
 
+def area_of(edges: Edges) -> float:
+    left, top, right, bottom = edges
+    return (right - left) * (bottom - top)
+
+
 def iou(first: Edges, second: Edges) -> float:
     """Intersection over union."""
     across = min(first[2], second[2]) - max(first[0], second[0])
     down = min(first[3], second[3]) - max(first[1], second[1])
-    areas = sum((right - left) * (bottom - top) for left, top, right, bottom in (first, second))
+    areas = area_of(first) + area_of(second)
     return across * down / (areas - across * down) if across > 0 and down > 0 else 0.0
 
 

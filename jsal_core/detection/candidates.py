@@ -79,24 +79,22 @@ def candidates_in(
     has_moved = cv2.resize(movers, size_of(answer.person)) > 0.5
     candidates = []
     for group in objects_in(answer):
-        still = group.cells & ~has_moved
-        # Nearly all of it, or the furniture around a person would pass with them.
-        person = (
-            np.quantile(answer.person[still], 0.15)
-            if still.any() and not look.is_of_movers
-            else -np.inf
-        )
         if one := _candidate(view, look, close_up, group, level):
-            is_sitter = view.is_camera_fixed and _is_sitter(one.detection, float(person), before)
+            may_sit = view.is_camera_fixed and not look.is_of_movers
+            person = answer.person[group.cells & ~has_moved]
+            is_sitter = may_sit and _is_sitter(one.detection, person, before)
             candidates.append(one._replace(detection=one.detection._replace(is_sitter=is_sitter)))
     return candidates
 
 
-def _is_sitter(found: Detection, person: float, before: Before | None) -> bool:
+def _is_sitter(found: Detection, person: Floats, before: Before | None) -> bool:
+    """`person` has the log-odds of each of its still cells."""
+    if found.edges[3] - found.edges[1] <= _SITTER_HEIGHT or not person.size:
+        return False
     earlier = before.objects if before else ()
     was_one = any(one.is_sitter and iou(one.edges, found.edges) > 0.7 for one in earlier)
-    is_large = found.edges[3] - found.edges[1] > _SITTER_HEIGHT
-    return is_large and person > (_AS_BEFORE if was_one else _PERSON)
+    # Nearly all of it, or the furniture around a person would pass with them.
+    return float(np.quantile(person, 0.15)) > (_AS_BEFORE if was_one else _PERSON)
 
 
 def _kept_near(log_odds: Floats, movers: Floats) -> Floats:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..box import Box, Edges, placed
+from ..box import Box, Edges, area_of, placed
 from ..imaging.arrays import Bytes, Floats, Picture, size_of
 from ..imaging.resizing import resized, scaled
 from ..runtime.kernels import kernel
@@ -65,8 +65,7 @@ def measured(shape: Shape, level: int) -> Region | None:
     """All of a shape that is above `level`, in fractions of its picture."""
     inside = (shape.levels > level).astype(np.int32)
     mass, area, *edges = _measure(shape.levels, inside, 2, level)[1].tolist()
-    left, top, right, bottom = shape.window
-    share = (right - left) * (bottom - top)
+    share = area_of(shape.window)
     return Region(mass * share, area * share, placed(edges, shape.window), 1) if area else None
 
 
@@ -121,9 +120,10 @@ def _measure(saliency: Bytes, labels: Labels, count: int, level: int) -> Floats:
             areas[label] += end - start
             edges[0] = min(edges[0], start + 0.5 - _reach(row, start, -1, level))
             edges[2] = max(edges[2], end - 0.5 + _reach(row, end - 1, 1, level))
-            for x in range(start, end if y <= edges[1] + 1 else start):
-                if y == 0 or labels[y - 1, x] == 0:
-                    edges[1] = min(edges[1], y + 0.5 - _reach(saliency[:, x], y, -1, level))
+            if y <= edges[1] + 1:  # a lower row cannot raise the top
+                for x in range(start, end):
+                    if y == 0 or labels[y - 1, x] == 0:
+                        edges[1] = min(edges[1], y + 0.5 - _reach(saliency[:, x], y, -1, level))
             for x in range(start, end):
                 if y + 1 == height or labels[y + 1, np.uint64(x)] == 0:
                     edges[3] = max(edges[3], y + 0.5 + _reach(saliency[:, x], y, 1, level))

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from math import log, prod
+from math import log
 from typing import NamedTuple
 
 import numpy as np
 
-from ..box import Edges, holds, iou
+from ..box import Edges, area_of, holds, iou
 from ..detection.close_up import Memory
 from ..detection.detection import HALF, Detection, Shape, overlaps
 from ..detection.regions import measured
@@ -179,19 +179,17 @@ class Follower(NamedTuple):
     def _sees_twin(self, picture: Picture) -> bool:
         found, memory, thumbnail = self.anchors[-1]
         own = (self.last or found).edges
-        places = (
-            one for one in places_like(picture, thumbnail, _sides(found.edges)) if not iou(one, own)
-        )
-        for place in islice(places, 1):
-            other = _settled(picture, _moved(found, place).shape, place, memory).detection()
-            if other and other.score > _SURE and not holds(other.edges, own):
-                return self._doubt(other, is_expected=True) < _MOST_DOUBT
-        return False
+        places = places_like(picture, thumbnail, _sides(found.edges))
+        place = next((one for one in places if not iou(one, own)), None)
+        other = place and _settled(picture, _moved(found, place).shape, place, memory).detection()
+        if not other or other.score <= _SURE or holds(other.edges, own):
+            return False
+        return self._doubt(other, is_expected=True) < _MOST_DOUBT
 
     def _doubt(self, found: Detection, is_expected: bool) -> float:
         """How far a rigid thing's colours, size and place are from its own."""
         growth = abs(log(found.area / (self.rigidity.area or found.area)))
-        return 1 - self._as_chosen(found) + growth + (0 if is_expected else _ELSEWHERE)
+        return 1 - self._as_chosen(found.appearance) + growth + (0 if is_expected else _ELSEWHERE)
 
     def _is_it(self, found: Detection, is_expected: bool, objects: Sequence[Track]) -> bool:
         likeness = self._likeness(found.appearance)
@@ -206,19 +204,18 @@ class Follower(NamedTuple):
             return found.score > _SURE and likeness > _LIKENESS_ELSEWHERE and not others
         # The mask has passed to someone who crossed in front, if it looks more like them.
         has_passed = not self.rigidity.is_rigid and any(
-            one.appearance @ found.appearance > self._as_chosen(found) for one in others
+            one.appearance @ found.appearance > self._as_chosen(found.appearance) for one in others
         )
         return likeness > _LEAST_LIKENESS and not has_passed
 
-    def _as_chosen(self, found: Detection) -> float:
+    def _as_chosen(self, appearance: Floats) -> float:
         """Its likeness to the thing as that was pointed at."""
-        return max(float(anchor.found.appearance @ found.appearance) for anchor in self.anchors)
+        return max(float(anchor.found.appearance @ appearance) for anchor in self.anchors)
 
-    def _likeness(self, appearance: np.ndarray) -> float:
-        known = [anchor.found.appearance for anchor in self.anchors]
-        return float(
-            max(one @ appearance for one in known + [t.appearance for t in [self.track] if t])
-        )
+    def _likeness(self, appearance: Floats) -> float:
+        """The same, or to the thing as it has looked lately."""
+        lately = float(self.track.appearance @ appearance) if self.track else 0.0
+        return max(self._as_chosen(appearance), lately)
 
     def _learnt(self, last: Look, objects: Sequence[Track]) -> Follower:
         track = self.track
@@ -253,7 +250,7 @@ def _with_detected(last: Look, objects: Sequence[Track], usual_area: float) -> D
     It must cover the mask, and be little larger than the thing: more would be two that have met.
     """
     ours, log_odds = last.answer.log_odds > 0, last.answer.log_odds
-    usual = usual_area / prod(_sides(last.close_up.window))
+    usual = usual_area / area_of(last.close_up.window)
     if usual_area < _SMALL and ours.mean() > _MOSTLY_SEEN * usual:
         return last.detection()  # small objects are found less exactly than they are followed
     most = max(ours.mean(), usual) / _AGREES

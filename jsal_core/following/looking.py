@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..box import Edges, placed
+from ..box import Edges, area_of, placed
 from ..detection.close_up import Answer, CloseUp, Memory
 from ..detection.detection import HALF, Detection, Shape, appearance_of, resampled
 from ..detection.grouping import voted_box, with_hidden_parts
@@ -54,7 +54,7 @@ class Look(NamedTuple):
 
 
 def close_up_of(picture: Picture, window: Edges, least_side: int = 0) -> CloseUp:
-    share = ((window[2] - window[0]) * (window[3] - window[1])) ** 0.5
+    share = area_of(window) ** 0.5
     sharp_side = share * (picture.shape[0] * picture.shape[1]) ** 0.5  # more would only blur it
     side = max(float(np.interp(share, _SHARES, _SIDES)), min(least_side, sharp_side))
     return CloseUp(picture, window, input_size(window, size_of(picture), side))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from ..box import area_of
 from ..detection.close_up import Memory
 from ..detection.detection import Detection, Shape, overlaps
 from ..tracking.track import Track
@@ -34,8 +35,7 @@ class Rigidity(NamedTuple):
     @classmethod
     def of(cls, found: Detection) -> Rigidity:
         """Until the objects show otherwise, what is small and compact is taken to be rigid."""
-        left, top, right, bottom = found.edges
-        is_compact = found.area > _COMPACT * (right - left) * (bottom - top)
+        is_compact = found.area > _COMPACT * area_of(found.edges)
         return cls(float(is_compact and found.area < _SMALL), found.area)
 
     @property
@@ -61,8 +61,7 @@ class Rigidity(NamedTuple):
         on, off = chosen.likeness(last.close_up.descriptors)
         unlike = np.maximum(cv2.resize(off - on, last.close_up.grid), 0)
         log_odds = np.minimum(last.answer.log_odds, 6) - _UNLIKE_WEIGHT * unlike
-        left, top, right, bottom = last.close_up.window
-        if np.mean(log_odds > 0) * (right - left) * (bottom - top) > _MOST_GROWTH * self.area:
+        if np.mean(log_odds > 0) * area_of(last.close_up.window) > _MOST_GROWTH * self.area:
             near = cv2.blur(mask_in(last.close_up, guess), _SLACK)
             log_odds = np.minimum(log_odds, 30 * (near - 0.15))
         return last.detection(log_odds)
