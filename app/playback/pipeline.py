@@ -36,7 +36,7 @@ class QueuedFrame(NamedTuple):
 
 
 class Pipeline:
-    """A slow stage drops frames, so delay does not build up. Only a file's wait for a moment.
+    """A slow stage drops frames, so delay does not build up. A file's frames may wait a moment.
 
     `notify` is called on a worker thread whenever there is something new to `take` or to read
     from the attributes. Every method may be called from any thread.

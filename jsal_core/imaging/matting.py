@@ -129,7 +129,9 @@ def _enlarge(
             while end < last and squares[y, np.uint64(end)] == kind:
                 end += 1
             certain[lefts[start] : lefts[end]] = kind
-            for x in range(start, end if kind == _UNSURE else start):
+            if kind != _UNSURE:
+                continue
+            for x in range(start, end):
                 first, second = np.uint64(x // 2), np.uint64((x + 1) // 2)
                 for column in range(lefts[x], lefts[x + 1]):
                     at, across = np.uint64(count), acrosses[np.uint64(column)]

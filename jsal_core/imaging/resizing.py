@@ -95,17 +95,11 @@ def _box_means(source: Bytes, left: int, width: int, target: Bytes) -> None:
 
 
 @kernel
-def _add_runs(values: NDArray[Any], starts: NDArray[np.int64], sums: NDArray[np.uint16]) -> None:
-    """The sum of the runs of `values` that begin at `starts`, four of them to a pass."""
+def _add_runs(values: Bytes, starts: NDArray[np.int64], sums: NDArray[np.uint16]) -> None:
+    """The sum of the one to four runs of `values` that begin at `starts`, in one pass."""
     u16, last = np.uint16, starts.size - 1
-    for at in range(0, starts.size, 4):
-        a, b = values[starts[at] :], values[starts[min(at + 1, last)] :]
-        c, d = values[starts[min(at + 2, last)] :], values[starts[min(at + 3, last)] :]
-        old, has_b, has_c, has_d = (
-            u16(at > 0),
-            u16(at < last),
-            u16(at + 1 < last),
-            u16(at + 2 < last),
-        )
-        for i in range(sums.size):
-            sums[i] = old * sums[i] + a[i] + has_b * b[i] + has_c * c[i] + has_d * d[i]
+    a, b = values[starts[0] :], values[starts[min(1, last)] :]
+    c, d = values[starts[min(2, last)] :], values[starts[last] :]
+    has_b, has_c, has_d = u16(last > 0), u16(last > 1), u16(last > 2)
+    for i in range(sums.size):
+        sums[i] = a[i] + has_b * b[i] + has_c * c[i] + has_d * d[i]

@@ -47,7 +47,7 @@ def draw(
     `paint` takes the place of the view's own painter.
     """
     shown = viewport.picture(picture)
-    if viewport.is_whole and shown is not picture:
+    if viewport.is_whole and viewport.size != viewport.whole:
         result = result.traced_on(shown)
     drawn = (paint or PAINTERS[style.view])(shown, result, viewport, style)
     if style.mirror:

@@ -46,12 +46,11 @@ class Viewport:
 
     def picture(self, picture: Picture) -> Picture:
         """The region at the shown size; may be `picture` itself."""
-        x, y, width, height = self.region
-        part = picture if self.is_whole else picture[y : y + height, x : x + width].copy()
-        if self.scale < _LEAST_BILINEAR:
-            step = ceil(0.5 / self.scale)
-            part = shrunk(part, (max(1, width // step), max(1, height // step)))
-        return resized(part, self.size)
+        if self.scale >= _LEAST_BILINEAR:
+            return np.ascontiguousarray(resized(picture[self.region.rows_and_columns], self.size))
+        step, (width, height) = ceil(0.5 / self.scale), self.region[2:]
+        smaller = max(1, width // step), max(1, height // step)
+        return resized(shrunk(picture, smaller, self.region), self.size)
 
     def layer(self, layer: Bytes) -> Bytes:
         """The shown part of a layer of any size that covers the whole picture."""
