@@ -28,8 +28,11 @@ class Network:
     def __call__(self, *inputs: Floats) -> list[Floats]:
         import ncnn
 
-        net = self._net()
+        # The network's own pool never shrinks, and reaches 300 MB as the inputs' sizes vary.
+        net, pool = self._net(), ncnn.UnlockedPoolAllocator()
         with net.create_extractor() as run:
+            run.set_blob_allocator(pool)
+            run.set_workspace_allocator(pool)
             for index, planes in enumerate(inputs):
                 planes = np.ascontiguousarray(planes)  # named, since a Mat does not keep it alive
                 run.input(f"in{index}", ncnn.Mat(planes).clone())
