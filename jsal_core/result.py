@@ -121,12 +121,9 @@ class Result:
     def traced_on(self, scaled: Picture) -> Result:
         """With outlines that follow this scaled copy of the frame, so none has to scale its own."""
         picture = np.ascontiguousarray(scaled[self._part(size_of(scaled)).rows_and_columns])
-        shapes = tuple(
-            shape._replace(picture=picture) if shape and shape.picture is not None else shape
-            for shape in self._shapes
-        )
+        shapes = tuple(shape and _traced(shape, picture) for shape in self._shapes)
         found = self._map
-        saliency = found and Lazy(lambda: found()._replace(picture=picture))
+        saliency = found and Lazy(lambda: _traced(found(), picture))
         return replace(self, _map=saliency, _shapes=shapes)
 
     def small_map(self) -> Bytes:
@@ -182,6 +179,10 @@ class Result:
         x, y, width, height = self._part(size)
         padding = (y, size[1] - y - height), (x, size[0] - x - width)
         return read_only(np.pad(layer_at((width, height)), padding))
+
+
+def _traced[Layer: (Shape, SaliencyMap)](layer: Layer, picture: Picture) -> Layer:
+    return layer if layer.picture is None else layer._replace(picture=picture)
 
 
 def result_of(

@@ -30,8 +30,7 @@ class Shape(NamedTuple):
         box = Box.from_fractions(self.window, size)
         if self.picture is not None:
             part = Box.from_fractions(self.window, size_of(self.picture))
-            guide = cv2.resize(self.picture[part.rows_and_columns], size_of(self.levels))
-            levels = matte(guide, self.picture, self.levels, (box.width, box.height), part)
+            levels = matte(self.picture, self.levels, (box.width, box.height), part)
         else:
             levels = resampled(self.levels, self.window, box.fractions(size), box[2:])
         for x, y, is_on in self.clicks:

@@ -1,7 +1,7 @@
 """Enlarging a probability map so that its outline follows a larger picture.
 
-Near the outline, the mean colours of the object and of the background are measured on the small
-picture. Each large pixel's log-odds then move towards whichever of the two it resembles. Only that
+Near the outline, the mean colours of the object and of the background are measured. Each large
+pixel's log-odds then move towards whichever of the two it resembles. Only that
 narrow band is computed, so the cost depends on the outline's length and not on the picture's area.
 """
 
@@ -18,11 +18,10 @@ f32 = np.float32
 
 _PROBABILITIES = (np.arange(256) + 0.5) / 256
 _LOG_ODDS = np.log(_PROBABILITIES / (1 - _PROBABILITIES)).astype(f32)
-_CERTAIN = 5.5  # log-odds beyond which colour has no influence
+_CERTAIN = 4.0  # log-odds beyond which colour has no influence
 _COLOUR_WEIGHT = 9.0  # log-odds that a clear difference of colour is worth
 _HALF_CLEAR = 35.0  # the distance between two BGR colours that counts as half clear
 _CLUTTER = 3.0  # how much varied colours on either side count against their difference
-_FOUR = np.ones((2, 2), np.uint8)
 _UNSURE = 1
 _SAMPLED = -2, 0, 1, 3  # cells from the first of a block
 _STEPS = 16  # in the table below, for each unit of log-odds
@@ -31,13 +30,8 @@ _LEVELS = np.rint(255 / (1 + np.exp(-np.arange(-_TABLE_END, _TABLE_END + 1, 1 / 
 _LEVELS = _LEVELS.astype(np.uint8)
 
 
-def matte(
-    guide: Picture, picture: Picture, levels: Bytes, size: Size, part: Box | None = None
-) -> Bytes:
-    """8-bit probabilities at `size`, over this `part` of the picture or all of it.
-
-    `guide` is that part, shrunk to the size of `levels`.
-    """
+def matte(picture: Picture, levels: Bytes, size: Size, part: Box | None = None) -> Bytes:
+    """8-bit probabilities at `size`, over this `part` of the picture or all of it."""
     if size[0] <= levels.shape[1] or size[1] <= levels.shape[0]:
         return resized(levels, size)
     part = part or Box(0, 0, *size_of(picture))
@@ -45,44 +39,59 @@ def matte(
         picture, part = cv2.resize(picture[part.rows_and_columns], size), Box(0, 0, *size)
     # Blurring removes the small map's staircase, and widens the band in which colour decides.
     log_odds = cv2.GaussianBlur(cv2.LUT(levels, _LOG_ODDS), (3, 3), 0.6)
-    # For the square between each four cells: 255 if all are surely inside, 0 if outside, or else 1.
-    cells = (log_odds > -_CERTAIN).view(np.uint8) | (log_odds > _CERTAIN) * np.uint8(255)
-    least, most = (pick(cells, _FOUR, anchor=(0, 0)) for pick in (cv2.erode, cv2.dilate))
-    squares = cv2.max(least, cv2.bitwise_and(most, np.ones_like(most)))
-    models = _colour_models(read_only(levels), read_only(guide), squares)
-    large, rows = np.empty(size[::-1], np.uint8), picture.reshape(len(picture), -1)[part.y :]
-    _enlarge(log_odds, squares, models, read_only(rows), 3 * part.x, _LEVELS, large)
+    rows = read_only(picture.reshape(len(picture), -1)[part.y : part.y + part.height])
+    squares, large = _squares(log_odds), np.empty(size[::-1], np.uint8)
+    models = _colour_models(read_only(levels), rows, part.x, part.width, squares)
+    _enlarge(log_odds, squares, models, rows, 3 * part.x, _LEVELS, large)
     return large
 
 
 @kernel
-def _colour_models(levels: Bytes, guide: Picture, squares: Bytes) -> Floats:
-    """For each block of 2×2 cells: a linear function of BGR that tells the two sides apart."""
+def _squares(log_odds: Floats) -> Bytes:
+    """For the square between each four cells: 255 if all are surely inside, 0 if outside."""
+    squares = np.zeros(log_odds.shape, np.uint8)
+    for y in range(len(log_odds) - 1):
+        above, below, row = log_odds[y], log_odds[y + 1], squares[y]
+        for x in range(row.size - 1):
+            a, b, c, d = above[x], above[x + 1], below[x], below[x + 1]
+            is_in = (a > _CERTAIN) & (b > _CERTAIN) & (c > _CERTAIN) & (d > _CERTAIN)
+            is_out = (a < -_CERTAIN) & (b < -_CERTAIN) & (c < -_CERTAIN) & (d < -_CERTAIN)
+            row[x] = 255 if is_in else 0 if is_out else _UNSURE
+    return squares
+
+
+@kernel
+def _colour_models(levels: Bytes, picture: Bytes, left: int, span: int, squares: Bytes) -> Floats:
+    """For each block of 2×2 cells: a linear function of BGR that tells the two sides apart.
+
+    The cells cover `span` pixels of `picture`'s flat rows, from `left` on.
+    """
     height, width = levels.shape
     models = np.zeros(((height + 1) // 2, (width + 1) // 2, 4), f32)
-    is_wanted = np.zeros(models.shape[:2], np.bool_)
-    for y in range(height - 1):
-        for x in range(width - 1):
-            if squares[y, x] == _UNSURE:
-                is_wanted[y // 2, x // 2] = is_wanted[y // 2, (x + 1) // 2] = True
-                is_wanted[(y + 1) // 2, x // 2] = is_wanted[(y + 1) // 2, (x + 1) // 2] = True
+    places = np.empty(width, np.uint64)
+    for x in range(width):
+        places[x] = 3 * (left + (2 * x + 1) * span // (2 * width))
+    is_unsure = np.zeros(width + 2, np.uint8)  # in any square that touches this row of blocks
     for y in range(models.shape[0]):
+        is_unsure[:] = 0
+        for line in squares[max(2 * y - 1, 0) : 2 * y + 2]:
+            for x in range(width):
+                is_unsure[x + 1] |= line[x] == _UNSURE
         for x in range(models.shape[1]):
-            if not is_wanted[y, x]:
+            if not (is_unsure[2 * x] | is_unsure[2 * x + 1] | is_unsure[2 * x + 2]):
                 continue
             n1 = b1 = g1 = r1 = n0 = b0 = g0 = r0 = squares1 = squares0 = f32(0)
             for down in _SAMPLED:
-                row = np.uint32(min(max(2 * y + down, 0), height - 1))
+                row = min(max(2 * y + down, 0), height - 1)
+                pixels = np.uint64((2 * row + 1) * len(picture) // (2 * height))
                 for across in _SAMPLED:
                     column = np.uint32(min(max(2 * x + across, 0), width - 1))
-                    sign = f32(levels[row, column]) * f32(2 / 255) - f32(1)
+                    sign = f32(levels[np.uint64(row), column]) * f32(2 / 255) - f32(1)
                     weight = sign * sign * sign * sign  # doubtful cells belong to neither side
                     inside, outside = (weight, f32(0)) if sign > 0 else (f32(0), weight)
-                    b, g, r = (
-                        f32(guide[row, column, 0]),
-                        f32(guide[row, column, 1]),
-                        f32(guide[row, column, 2]),
-                    )
+                    at, one = places[column], np.uint64(1)
+                    b, g = f32(picture[pixels, at]), f32(picture[pixels, at + one])
+                    r = f32(picture[pixels, at + one + one])
                     n1, b1, g1, r1 = n1 + inside, b1 + inside * b, g1 + inside * g, r1 + inside * r
                     n0, b0, g0 = n0 + outside, b0 + outside * b, g0 + outside * g
                     r0, square = r0 + outside * r, b * b + g * g + r * r
@@ -176,7 +185,8 @@ def _place_in_table(
             weight = up * ends[2 * channel + 2, i] + down * ends[2 * channel + 3, i]
             side += weight * colours[channel, i]
         log_odds = up * ends[0, i] + down * ends[1, i]
-        doubt = max(f32(1) - log_odds * log_odds * f32(1 / _CERTAIN**2), f32(0))
+        sureness = log_odds * log_odds * f32(1 / _CERTAIN**2)
+        doubt = max(f32(1) - sureness * sureness, f32(0))
         log_odds += f32(_COLOUR_WEIGHT) * doubt * min(max(side, f32(-1)), f32(1))
         log_odds = min(max(log_odds, f32(-_TABLE_END)), f32(_TABLE_END))
         places[i] = np.int32((log_odds + f32(_TABLE_END)) * f32(_STEPS) + f32(0.5))

@@ -15,14 +15,12 @@ class SaliencyMap(NamedTuple):
     """A map at the method's own small size. It covers the whole picture."""
 
     levels: Bytes
-    # If its outlines are to follow a picture's colours: that, at the map's size and at any other.
-    guide: Picture | None = None
-    picture: Picture | None = None
+    picture: Picture | None = None  # if its outlines are to follow one's colours
 
     def at(self, size: Size) -> Bytes:
-        if self.guide is None or self.picture is None:
+        if self.picture is None:
             return resized(self.levels, size)
-        return matte(self.guide, self.picture, self.levels, size)
+        return matte(self.picture, self.levels, size)
 
 
 class KeyView(NamedTuple):

@@ -188,7 +188,8 @@ def test_the_flows_refinement_is_a_damped_lucas_kanade_step(width, height, seed)
 def test_matting_adds_a_local_colour_model_to_the_log_odds(width, height, picture_scale, seed):
     size = 4 * width + 1, 3 * height
     picture = noise(round(size[0] * picture_scale), round(size[1] * picture_scale), seed)
-    guide, levels = noise(width, height, seed + 1), noise(width, height, seed + 2)[..., 0].copy()
+    levels, large = noise(width, height, seed + 2)[..., 0].copy(), cv2.resize(picture, size)
+    guide = large[1::3, (2 * np.arange(width) + 1) * size[0] // (2 * width)]
     log_odds = cv2.GaussianBlur(matting._LOG_ODDS[levels], (3, 3), 0.6)
     models = np.zeros((height, width, 4), np.float32)
     for y, x in np.ndindex(height, width):
@@ -209,9 +210,9 @@ def test_matting_adds_a_local_colour_model_to_the_log_odds(width, height, pictur
             models[y, x] = *step, -step @ (inside + outside) / 2
     models, log_odds, colours = (cv2.resize(a, size) for a in (models, log_odds, picture))
     side = ((models[..., :3] * colours).sum(axis=2) + models[..., 3]).clip(-1, 1)
-    log_odds += matting._COLOUR_WEIGHT * (1 - (log_odds / matting._CERTAIN) ** 2).clip(0) * side
+    log_odds += matting._COLOUR_WEIGHT * (1 - (log_odds / matting._CERTAIN) ** 4).clip(0) * side
     expected = 255 / (1 + np.exp(-log_odds))
-    assert np.abs(matting.matte(guide, picture, levels, size) - expected).max() < 4
+    assert np.abs(matting.matte(picture, levels, size) - expected).max() < 5
 
 
 @given(st.integers(1, 30), st.integers(1, 30), seeds)

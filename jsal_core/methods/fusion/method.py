@@ -179,7 +179,7 @@ def _upsampled(maps: Floats, frame: Features) -> SaliencyMap:
     if log_odds.max() < _EMPTY:
         return SaliencyMap(np.zeros(guide.shape[:2], np.uint8))
     levels = _levels(Smoother(guide).upsample(log_odds, STRENGTH * scale**2))
-    return SaliencyMap(levels, guide, picture)
+    return SaliencyMap(levels, picture)
 
 
 def _key_view(key: KeyFrame, frame: Features) -> KeyView:
