@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import cv2
 
-from ..imaging.arrays import size_of
+from ..imaging.arrays import Picture, size_of
 from ..imaging.resizing import resized
 from ..methods.interface import Found, KeyView
 from ..runtime.lazy import Lazy
@@ -36,6 +36,9 @@ class Detector(NamedTuple):
         is_alike = last is not None and last.settings.of_objects == settings.of_objects
         if last and is_alike and last.found is found:
             return last
+        if last and is_alike and found.flow is not None and last.found.flow is found.flow:
+            detections = Lazy(partial(_traced, last.detections, found.picture))
+            return last._replace(detections=detections, found=found)
         if found.key is None:
             of_key_frame = Lazy(partial(_of_regions, found, settings))
         elif last and last.found.key is found.key and found.flow is not None:
@@ -62,6 +65,14 @@ def _of_close_ups(key: Lazy[KeyView], settings: Settings, last: Detector | None)
         before = Before(last.of_key_frame().objects, cv2.blur(cv2.dilate(change, None), (3, 3)))  # type: ignore[call-overload]
     level = level_of(settings.threshold)
     return Detections(level, detect(view, before, level, settings))
+
+
+def _traced(earlier: Lazy[Detections], picture: Picture) -> Detections:
+    """The same masks, with outlines that follow this picture."""
+    level, objects = earlier()
+    return Detections(
+        level, [one._replace(shape=one.shape._replace(picture=picture)) for one in objects]
+    )
 
 
 def _warped(of_key_frame: Lazy[Detections], found: Found, settings: Settings) -> Detections:

@@ -15,6 +15,7 @@ _STRIDE = 32  # of the networks' deepest layers
 _MOST_ELONGATED = 3  # thinner pictures are stretched
 
 
+@lru_cache(maxsize=32)
 def input_size(size: Size, downscale: float) -> Size:
     """The networks' input for a picture of `size`. The grid has a cell for every 2×2 pixels."""
     side = float(np.interp(downscale, _DOWNSCALES, _SIDES))

@@ -18,7 +18,7 @@ from .appearance import Appearance
 from .flow import Flow, optical_flow
 from .grid import input_size, sigmoid, warp
 from .key_frame import KeyFrame
-from .surprise import Surprise, surprise_at
+from .surprise import Expectation, Surprise
 
 # Seconds from one run of the appearance network to the next. Each such frame is a key frame.
 _APPEARANCE_INTERVAL = 0.15
@@ -31,6 +31,7 @@ _IDLE_INTERVAL = 5.0  # but for these, which find when a mover has become scener
 _MOST_NEWS = 3
 _MOST_AT_OUTLINES, _MOST_ERROR = 0.1, 7.0
 _MOST_APPEARANCE_ERROR = 12.0  # and that needs no new appearance
+_MOST_DRIFT = 1.0  # the rise in error at which the flow is measured again
 _LEAST_CALM_INTERVAL = 0.06  # seconds between key frames
 
 _LEAST_CHANGE = 5  # 8-bit levels
@@ -49,7 +50,7 @@ class Features(NamedTuple):
     picture: Picture
     small: Picture  # at the networks' input size
     grey: Bytes
-    signature: Floats  # the picture, tiny
+    signature: Picture  # the picture, tiny
     settings: Settings
 
     def appearance(self) -> Appearance:
@@ -61,14 +62,19 @@ class Features(NamedTuple):
 class State(NamedTuple):
     """What a frame leaves for the next. Its arrays are never written to."""
 
-    key: KeyFrame
+    expected: Expectation
     key_age: float  # seconds since it
     appearance_age: float  # seconds since the appearance network last ran
-    signature: Floats  # of the picture when it last changed
+    signature: Picture  # of the picture when it last changed
     static_time: float  # seconds since then
     found: Found
     key_pan: tuple[float, float]  # `found.pan` at the key frame
     settings: Settings
+    measured: tuple[Flow, Surprise] | None = None  # the last flow back to it, and how well it did
+
+    @property
+    def key(self) -> KeyFrame:
+        return self.expected.key
 
 
 def _prepare(picture: Picture, settings: Settings) -> Features:
@@ -87,7 +93,7 @@ def _advance(
         found = _found(key, frame, (0.0, 0.0))
         # The second frame that differs is a key frame, so that motion is known early.
         state = State(
-            key,
+            Expectation.of(key),
             0.0,
             _CALM_INTERVAL,
             frame.signature,
@@ -115,29 +121,50 @@ def _advanced(state: State, frame: Features, elapsed: float) -> State:
         state = state._replace(static_time=state.static_time + elapsed)
         if is_held:
             return state
-    key, age, small, grey = state.key, state.appearance_age, frame.small, frame.grey
-    if size_of(small) != size_of(key.grey):
-        key, age = key.resized(size_of(small)), inf
-    flow = optical_flow(key.grey, grey)
-    is_key, is_new = _networks_due(surprise_at(key, grey, flow), state.key_age, age)
-    if frame.settings.is_thorough:
-        is_key, is_new = True, is_new or age >= _APPEARANCE_INTERVAL
+    if size_of(frame.small) != size_of(state.key.grey):
+        expected = Expectation.of(state.key.resized(size_of(frame.small)))
+        state = state._replace(expected=expected, appearance_age=inf, measured=None)
+    if state.measured and _still_fits(*state.measured, state, frame):
+        return _between_keys(state, frame, state.measured[0])
+    flow = optical_flow(state.key.grey, frame.grey)
+    surprise = state.expected.surprise(frame.grey, flow)
+    is_key, is_new = _networks_due(surprise, state)
     if not is_key:
-        saliency = Lazy(lambda: _upsampled(warp(key.memory.maps, flow.vectors), frame))
-        pan = _panned(state.key_pan, key, flow)
-        return state._replace(
-            found=Found(saliency, frame.picture, state.found.key, flow.vectors, pan)
-        )
-    appearance = frame.appearance() if is_new else key.appearance.warped(flow.vectors)
-    key = key.next(small, grey, flow, appearance, state.key_age)
+        measured = (flow, surprise) if surprise.news <= _MOST_NEWS else None
+        return _between_keys(state._replace(measured=measured), frame, flow)
+    appearance = frame.appearance() if is_new else state.key.appearance.warped(flow.vectors)
+    key = state.key.next(frame.small, frame.grey, flow, appearance, state.key_age)
     found = _found(key, frame, _panned(state.key_pan, key, flow))
     return state._replace(
-        key=key, key_age=0.0, appearance_age=0.0 if is_new else age, found=found, key_pan=found.pan
+        expected=Expectation.of(key),
+        key_age=0.0,
+        appearance_age=0.0 if is_new else state.appearance_age,
+        found=found,
+        key_pan=found.pan,
+        measured=None,
     )
 
 
-def _networks_due(surprise: Surprise, key_age: float, appearance_age: float) -> tuple[bool, bool]:
+def _still_fits(flow: Flow, before: Surprise, state: State, frame: Features) -> bool:
+    """Whether an earlier frame's flow will do for this one, as when a person sits nearly still."""
+    now = state.expected.surprise(frame.grey, flow)
+    drift = max(now.error - before.error, now.outline_error - before.outline_error)
+    return drift < _MOST_DRIFT and now.news <= _MOST_NEWS and not _networks_due(now, state)[0]
+
+
+def _between_keys(state: State, frame: Features, flow: Flow) -> State:
+    key = state.key
+    saliency = Lazy(lambda: _upsampled(warp(key.memory.maps, flow.vectors), frame))
+    pan = _panned(state.key_pan, key, flow)
+    return state._replace(found=Found(saliency, frame.picture, state.found.key, flow.vectors, pan))
+
+
+def _networks_due(surprise: Surprise, state: State) -> tuple[bool, bool]:
     """Whether this is a key frame, and whether the appearance network runs on it."""
+    key_age, appearance_age = state.key_age, state.appearance_age
+    if state.settings.is_thorough:
+        is_lost = surprise.news > _MOST_NEWS and surprise.error > _MOST_APPEARANCE_ERROR
+        return True, is_lost or appearance_age >= _APPEARANCE_INTERVAL
     if surprise.news > _MOST_NEWS:
         is_new = appearance_age >= _APPEARANCE_INTERVAL or surprise.error > _MOST_APPEARANCE_ERROR
         return is_new or surprise.error > _MOST_ERROR, is_new
@@ -163,8 +190,7 @@ def _found(key: KeyFrame, frame: Features, pan: tuple[float, float]) -> Found:
 
 def _panned(pan: tuple[float, float], key: KeyFrame, flow: Flow) -> tuple[float, float]:
     """`pan`, and how far most of the background has moved since."""
-    is_background = key.memory.maps[_SPARSE].max(axis=2) < 0
-    if key.is_camera_fixed or not is_background.any():
+    if key.is_camera_fixed or not (is_background := key.memory.maps[_SPARSE].max(axis=2) < 0).any():
         return pan
     across, down = (np.median(plane[_SPARSE][is_background]) for plane in flow.vectors)
     height, width = flow.gain.shape
@@ -197,16 +223,18 @@ def _levels(log_odds: Floats) -> Bytes:
     return cv2.convertScaleAbs(sigmoid(np.float32(_STEEPNESS) * log_odds), alpha=255)
 
 
-def _signature(small: Picture) -> Floats:
+def _signature(small: Picture) -> Picture:
     for _ in range(2):
         small = cv2.resize(small, None, fx=0.5, fy=0.5)
-    return small.astype(np.float32)
+    return small
 
 
-def _differs(signature: Floats, earlier: Floats) -> bool:
+def _differs(signature: Picture, earlier: Picture) -> bool:
     """Whether any spot has changed by more than noise and exposure explain."""
     # Limited, or any picture would match a black one.
-    exposure = min(max(float(signature.sum() + 1) / float(earlier.sum() + 1), 0.6), 1.6)
-    change = cv2.absdiff(signature, np.minimum(earlier * exposure, 255))
-    noise = min(float(change.mean()), _MAX_NOISE)
+    exposure = (sum(cv2.sumElems(signature)) + 1) / (sum(cv2.sumElems(earlier)) + 1)
+    change = cv2.absdiff(
+        signature, cv2.convertScaleAbs(earlier, alpha=min(max(exposure, 0.6), 1.6))
+    )
+    noise = min(sum(cv2.mean(change)) / 3, _MAX_NOISE)
     return bool(change.max() > _LEAST_CHANGE + _NOISE_SPANS * noise)

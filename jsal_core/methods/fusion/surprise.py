@@ -14,22 +14,39 @@ _REACH = np.ones((7, 7), np.uint8)  # cells around an outline
 
 
 class Surprise(NamedTuple):
-    error: float  # the mean on the objects, in grey levels
-    at_outlines: float  # the fraction of the cells near an outline that are unexplained
-    news: int  # unexplained cells that are away from every large object
+    # Means, in grey levels.
+    error: float = 0.0  # on the objects
+    outline_error: float = 0.0
+    at_outlines: float = 0.0  # the fraction of the cells near an outline that are unexplained
+    news: int = 0  # unexplained cells that are away from every large object
 
 
-def surprise_at(key: KeyFrame, grey: Bytes, flow: Flow) -> Surprise:
-    inside = (np.maximum(key.memory.maps[..., 0], key.memory.maps[..., 1]) > 0).view(np.uint8)
-    deep = cv2.erode(inside, _REACH)
-    near = cv2.dilate(deep, _REACH, iterations=2)
-    # Before a fixed camera, whatever moves away from them is news even if flow explains it.
-    vectors = flow.vectors * near if key.is_camera_fixed else flow.vectors
-    errors = photometric_error(key.grey, grey, vectors, flow.gain)
-    # Resampling leaves errors in proportion to the texture.
-    unexplained = (errors > _UNEXPLAINED + flow.texture / 2).view(np.uint8)
-    return Surprise(
-        cv2.mean(errors, inside)[0],
-        cv2.mean(unexplained, near - deep)[0],
-        int(np.count_nonzero(unexplained > near)),
-    )
+class Expectation(NamedTuple):
+    """A key frame, and its zones as masks of 0 and 1."""
+
+    key: KeyFrame
+    inside: Bytes  # any object
+    outlines: Bytes  # of any object
+    near: Bytes  # a large object
+    rim: Bytes  # the part of `near` that is not deep inside
+
+    @classmethod
+    def of(cls, key: KeyFrame) -> Expectation:
+        inside = (cv2.max(*cv2.split(key.memory.maps)) > 0).view(np.uint8)
+        deep = cv2.erode(inside, _REACH)
+        near = cv2.dilate(deep, _REACH, iterations=2)
+        outlines = cv2.morphologyEx(inside, cv2.MORPH_GRADIENT, _REACH[:3, :3])
+        return cls(key, inside, outlines, near, near - deep)
+
+    def surprise(self, grey: Bytes, flow: Flow) -> Surprise:
+        # Before a fixed camera, whatever moves away from them is news even if flow explains it.
+        vectors = flow.vectors * self.near if self.key.is_camera_fixed else flow.vectors
+        errors = photometric_error(self.key.grey, grey, vectors, flow.gain)
+        # Resampling leaves errors in proportion to the texture.
+        unexplained = (errors > _UNEXPLAINED + flow.texture / 2).view(np.uint8)
+        return Surprise(
+            cv2.mean(errors, self.inside)[0],
+            cv2.mean(errors, self.outlines)[0],
+            cv2.mean(unexplained, self.rim)[0],
+            int(np.count_nonzero(unexplained > self.near)),
+        )
