@@ -18,6 +18,8 @@ from .detection import Detection, resampled
 from .regions import MOST_OBJECTS, measured, regions_of
 from .windows import Framing, clusters
 
+Shot = partial[list[Candidate]]
+
 _THREADS = min(CORES, 4)
 _MOSTLY = 0.8  # of a region, that makes it one mover
 _LEAST_SUPPORT = 0.2  # of an object, that the map must cover
@@ -35,20 +37,21 @@ def detect(view: KeyView, before: Before | None, level: int, settings: Settings)
     """
     camera = _Camera(view, before, level, settings)
     movers, others = _movers_and_others(view, level, settings.moving_only)
-    candidates = camera.look_at(
-        camera.looks(others, is_of_movers=False), 0.4 if movers.any() else 0.8
-    )
-    for person in (one for one in candidates if one.detection.is_sitter):
-        movers = movers * (cv2.dilate(person.cells.view(np.uint8), _SLIVER) == 0)
-    wider = _wider_looks(candidates)
-    candidates += camera.look_at(camera.looks(movers, is_of_movers=True), 0.85)
-    candidates += camera.look_at(wider, 1)
+    shots = camera.shots(camera.looks(others, is_of_movers=False), 0.4 if movers.any() else 0.8)
+    candidates: list[Candidate] = []
+    # Otherwise all are taken at once, on several threads.
+    if before and any(one.is_sitter for one in before.objects):
+        candidates, shots = _taken(shots), []
+        for person in (one for one in candidates if one.detection.is_sitter):
+            movers = movers * (cv2.dilate(person.cells.view(np.uint8), _SLIVER) == 0)
+    candidates += _taken(shots + camera.shots(camera.looks(movers, is_of_movers=True), 0.85))
+    candidates += _taken(camera.shots(_wider_looks(candidates), 1))
     candidates = [one for one in candidates if not _is_fragment(one, candidates)]
     return _distinct(candidates, view, level, settings.min_area)
 
 
 class _Camera:
-    """Takes one frame's close-ups. In a crowd they get smaller, and then the least are left out."""
+    """Plans one frame's close-ups. In a crowd they get smaller, and then the least are left out."""
 
     def __init__(
         self, view: KeyView, before: Before | None, level: int, settings: Settings
@@ -64,7 +67,7 @@ class _Camera:
         groups = clusters(regions, self._framing)
         return [Look(hull(regions[i] for i in group), levels, is_of_movers) for group in groups]
 
-    def look_at(self, looks: list[Look], share: float) -> list[Candidate]:
+    def shots(self, looks: list[Look], share: float) -> list[Shot]:
         """Using about this `share` of the budget that is left."""
         windows, shots = [self._framing.window(look.regions) for look in looks], []
         wanted = sum(prod(self._framing.input_size(window)) for window in windows)
@@ -85,8 +88,12 @@ class _Camera:
                         mirror,
                     )
                 )
-        found = parallel_map(call, shots, _THREADS) if len(shots) > 1 else map(call, shots)
-        return list(chain.from_iterable(found))
+        return shots
+
+
+def _taken(shots: list[Shot]) -> list[Candidate]:
+    found = parallel_map(call, shots, _THREADS) if len(shots) > 1 else map(call, shots)
+    return list(chain.from_iterable(found))
 
 
 def _movers_and_others(view: KeyView, level: int, moving_only: bool) -> tuple[Bytes, Bytes]:
@@ -110,7 +117,7 @@ def _wider_looks(candidates: list[Candidate]) -> list[Look]:
     """Again at the still objects that their windows cut off."""
     wider: dict[Edges, Look] = {}
     for one in candidates:
-        if one.is_cut_off and one.is_owned:
+        if one.is_cut_off and one.is_owned and not one.look.is_of_movers:
             look = wider.get(one.look.regions, one.look)
             wider[one.look.regions] = look._replace(
                 regions=hull([look.regions, one.detection.edges])
