@@ -64,7 +64,7 @@ class State(NamedTuple):
 
     expected: Expectation
     key_age: float  # seconds since it
-    appearance_age: float  # seconds since the appearance network last ran
+    appearance_age: float  # seconds since the appearance network last ran; inf if it must now
     signature: Picture  # of the picture when it last changed
     static_time: float  # seconds since then
     found: Found
@@ -95,7 +95,7 @@ def _advance(
         state = State(
             Expectation.of(key),
             0.0,
-            _CALM_INTERVAL,
+            inf,
             frame.signature,
             _SETTLING_TIME,
             found,
@@ -168,10 +168,10 @@ def _networks_due(surprise: Surprise, state: State) -> tuple[bool, bool]:
     if surprise.news > _MOST_NEWS:
         is_new = appearance_age >= _APPEARANCE_INTERVAL or surprise.error > _MOST_APPEARANCE_ERROR
         return is_new or surprise.error > _MOST_ERROR, is_new
-    is_new = appearance_age >= _CALM_INTERVAL
     is_fast = surprise.error > _MOST_ERROR and key_age >= _LEAST_CALM_INTERVAL
     is_stale = surprise.at_outlines > _MOST_AT_OUTLINES and key_age >= _APPEARANCE_INTERVAL
-    return is_new or is_fast or is_stale, is_new
+    is_due = key_age >= _CALM_INTERVAL or appearance_age == inf
+    return is_fast or is_stale or is_due, appearance_age >= _CALM_INTERVAL
 
 
 def _is_held(state: State, elapsed: float) -> bool:
