@@ -74,9 +74,9 @@ def _colour_models(levels: Bytes, picture: Bytes, left: int, span: int, squares:
     is_unsure = np.zeros(width + 2, np.uint8)  # in any square that touches this row of blocks
     for y in range(models.shape[0]):
         is_unsure[:] = 0
-        for line in squares[max(2 * y - 1, 0) : 2 * y + 2]:
+        for line in range(max(2 * y - 1, 0), min(2 * y + 2, height)):
             for x in range(width):
-                is_unsure[x + 1] |= line[x] == _UNSURE
+                is_unsure[x + 1] |= squares[line, x] == _UNSURE
         for x in range(models.shape[1]):
             if not (is_unsure[2 * x] | is_unsure[2 * x + 1] | is_unsure[2 * x + 2]):
                 continue

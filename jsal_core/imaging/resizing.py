@@ -46,6 +46,15 @@ def resized(image: NDArray[Any], size: Size) -> NDArray[Any]:
     return image if size_of(image) == size else cv2.resize(image, size)
 
 
+def resized_levels(levels: Bytes, size: Size) -> Bytes:
+    """As `resized`, to within one level, and two to four times as fast for a large `size`."""
+    if size_of(levels) == size:
+        return levels
+    for length in size:  # mixing rows vectorizes, so the columns are turned into rows first
+        levels = _mixed_rows(cv2.transpose(levels), length)
+    return levels
+
+
 def shrunk(picture: Picture, size: Size, part: Box | None = None) -> Picture:
     """A new contiguous BGR picture of `size`, each pixel the mean of those it covers in `part`.
 
@@ -59,6 +68,20 @@ def shrunk(picture: Picture, size: Size, part: Box | None = None) -> Picture:
     rows = read_only(picture.reshape(len(picture), -1)[part.y : part.y + part.height])
     _box_means(rows, part.x, part.width, small.reshape(size[1], -1))
     return cv2.cvtColor(small, cv2.COLOR_BGRA2BGR)
+
+
+@kernel
+def _mixed_rows(levels: Bytes, count: int) -> Bytes:
+    u16, last = np.uint16, len(levels) - 1
+    mixed = np.empty((count, levels.shape[1]), np.uint8)
+    for y in range(count):
+        place = min(max((y + 0.5) * len(levels) / count - 0.5, 0), last)
+        row, above, below = mixed[y], levels[int(place)], levels[min(int(place) + 1, last)]
+        down = u16(256 * (place - int(place)) + 0.5)
+        up = u16(256 - down)
+        for x in range(row.size):
+            row[x] = u16(u16(above[x] * up) + u16(below[x] * down) + u16(128)) >> u16(8)
+    return mixed
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ..imaging.arrays import Bytes, Floats, Picture, Size
 from ..imaging.matting import matte
-from ..imaging.resizing import resized
+from ..imaging.resizing import resized_levels
 from ..runtime.lazy import Lazy
 from ..settings import Settings
 from .stages import Stages
@@ -19,7 +19,7 @@ class SaliencyMap(NamedTuple):
 
     def at(self, size: Size) -> Bytes:
         if self.picture is None:
-            return resized(self.levels, size)
+            return resized_levels(self.levels, size)
         return matte(self.picture, self.levels, size)
 
 

@@ -15,7 +15,7 @@ from jsal_core.detection import regions
 from jsal_core.imaging import matting
 from jsal_core.imaging.colour import to_hsv, to_lab
 from jsal_core.imaging.foreground import cut_out
-from jsal_core.imaging.resizing import shrunk
+from jsal_core.imaging.resizing import resized_levels, shrunk
 from jsal_core.imaging.smoother import Smoother
 from jsal_core.media import wide_colour
 from jsal_core.media.wide_colour import HLG, PQ, ColourTags, to_srgb
@@ -274,3 +274,10 @@ def test_a_cut_out_of_two_flat_colours_has_only_the_objects(width, height, seed)
     bgra = cut_out(np.where(mask[..., None], ours, theirs).astype(np.uint8), mask)
     assert bgra[mask == 0, 3].max() < 10 and bgra[mask > 0, 3].min() > 20
     assert np.abs(bgra[mask > 0, :3] - ours).max() <= 2
+
+
+@given(*[st.integers(1, 40)] * 4, seeds)
+def test_levels_are_resized_as_opencv_resizes_them(width, height, new_width, new_height, seed):
+    levels, size = noise(width, height, seed)[..., 0].copy(), (new_width, new_height)
+    expected = cv2.resize(levels.astype(np.float32), size)
+    assert np.abs(resized_levels(levels, size) - expected).max() < 2
