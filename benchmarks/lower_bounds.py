@@ -21,7 +21,13 @@ _ENCODERS = {
     ".mp4": (
         "libx264",
         "yuv420p",
-        {"preset": "veryfast", "crf": "20", "bf": "0", "rc-lookahead": "2"},
+        {
+            "preset": "veryfast",
+            "crf": "20",
+            "bf": "0",
+            "rc-lookahead": "2",
+            "x264-params": "sync-lookahead=0",
+        },
     ),
     ".mov": ("prores", "yuva444p10le", {"profile": "4"}),
     ".webm": (

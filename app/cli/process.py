@@ -25,8 +25,10 @@ def tune_process() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):  # redirected on Windows, it could not encode Ω
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    if sys.platform == "linux":
-        _keep_freed_frames()
+    # glibc would return each freed frame to the system. This saves patch 15% of a 1080p run.
+    _tune_allocator(_MMAP_THRESHOLD, 32 << 20)
+    _tune_allocator(_TRIM_THRESHOLD, 128 << 20)
+    _tune_allocator(_ARENA_MAX, 1)  # or every short-lived thread would keep frames of its own
 
 
 def tune_for_batches() -> None:
@@ -35,9 +37,11 @@ def tune_for_batches() -> None:
     atexit.register(gc.freeze)
 
 
-def _keep_freed_frames() -> None:
-    """glibc would return each freed frame to the system. This saves patch 15% of a 1080p run."""
-    if tune := getattr(ctypes.CDLL(None), "mallopt", None):
-        tune(_MMAP_THRESHOLD, 32 << 20)
-        tune(_ARENA_MAX, 1)  # or every short-lived thread would keep frames of its own
-        tune(_TRIM_THRESHOLD, 128 << 20)
+def tune_for_encoding() -> None:
+    """Return large frames after all. Beside encoding that costs little, and saves 70 MB."""
+    _tune_allocator(_MMAP_THRESHOLD, 4 << 20)
+
+
+def _tune_allocator(setting: int, value: int) -> None:
+    if sys.platform == "linux" and (tune := getattr(ctypes.CDLL(None), "mallopt", None)):
+        tune(setting, value)

@@ -32,7 +32,7 @@ from .options import (
     virtual_camera_option,
     was_typed,
 )
-from .process import tune_for_batches
+from .process import tune_for_batches, tune_for_encoding
 from .terminal import interruptible, progress_bar
 
 _PIPE = Path("-")
@@ -118,6 +118,8 @@ def run(**options: Any) -> None:
     piped = _check_pipes(job)
 
     tune_for_batches()
+    if job.writes_pictures or job.clips:
+        tune_for_encoding()
     with interruptible(), progress_bar(not (piped and sys.stdout.isatty())) as show:
         from jsal_core.export.runner import export
         from jsal_core.media.background import read_background

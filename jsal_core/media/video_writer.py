@@ -21,7 +21,13 @@ from .decoding import Decoder, file_url, open_container
 from .frame import Sound, Source
 
 # Each frame of look-ahead holds about 12 MB at 1080p.
-ENCODER_OPTIONS = {"preset": "veryfast", "crf": "20", "bf": "0", "rc-lookahead": "2"}
+ENCODER_OPTIONS = {
+    "preset": "veryfast",
+    "crf": "20",
+    "bf": "0",
+    "rc-lookahead": "2",
+    "x264-params": "sync-lookahead=0",
+}
 # Written as half-second fragments, which become an ordinary MP4 when the file is closed.
 _MUXER_OPTIONS = {
     "movflags": "hybrid_fragmented+frag_keyframe+delay_moov",
