@@ -5,9 +5,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..box import Box, Edges, hull, iou
+from ..box import WHOLE, Box, Edges, hull, iou
 from ..imaging.arrays import Bytes, Floats, Picture, Size, size_of
 from ..imaging.matting import matte
+from ..runtime.kernels import kernel
 from .prompts import Click
 
 HALF = 127  # the level above which a probability is over a half
@@ -86,15 +87,28 @@ def resampled(
 
 def appearance_of(picture: Picture, edges: Edges, shape: Shape) -> Floats:
     """Colour histograms of the object's upper and lower halves, such as a shirt and trousers."""
-    colours = resampled(picture, (0, 0, 1, 1), edges, _SAMPLES).reshape(2, -1, 3)
-    weights = resampled(shape.levels, shape.window, edges, _SAMPLES).reshape(2, -1, 1, 1)
-    # Each sample is shared between neighbouring bins, so that a change of light moves it little.
-    shares = _SHARES[colours]
-    blue_green = (weights * shares[:, :, 0, :, None] * shares[:, :, 1, None]).reshape(
-        2, -1, _BINS**2
-    )
-    counts = (blue_green.transpose(0, 2, 1) @ shares[:, :, 2]).reshape(2, -1) + np.float32(1e-6)
-    return np.sqrt(counts / (2 * counts.sum(axis=1, keepdims=True))).ravel()
+    colours = resampled(picture, WHOLE, edges, _SAMPLES).reshape(2, -1, 3)
+    weights = resampled(shape.levels, shape.window, edges, _SAMPLES).reshape(2, -1)
+    return _root_histograms(colours, weights, _SHARES).ravel()
+
+
+@kernel
+def _root_histograms(colours: Picture, weights: Bytes, shares: Floats) -> Floats:
+    """A sample is shared between neighbouring bins, so that a change of light moves it little."""
+    counts = np.zeros((2, _BINS**3), np.float32)
+    for half in range(2):
+        total = np.float32(0)
+        for i in range(weights.shape[1]):
+            blue, green, red = colours[half, i, 0], colours[half, i, 1], colours[half, i, 2]
+            total += weights[half, i]
+            for b in range(_BINS):
+                for g in range(_BINS):
+                    share = np.float32(weights[half, i]) * shares[blue, b] * shares[green, g]
+                    for r in range(_BINS):
+                        counts[half, (b * _BINS + g) * _BINS + r] += share * shares[red, r]
+        for i in range(_BINS**3):
+            counts[half, i] = np.sqrt((counts[half, i] + 1e-6) / (2 * (total + 1e-6 * _BINS**3)))
+    return counts
 
 
 # The bins are closer together in the dark, where most clothes are.
