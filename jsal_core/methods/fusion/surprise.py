@@ -44,13 +44,9 @@ class Expectation(NamedTuple):
         errors = photometric_error(self.key.grey, grey, vectors, flow.gain)
         # Resampling leaves errors in proportion to the texture.
         unexplained = (errors > _UNEXPLAINED + flow.texture / 2).view(np.uint8)
-        # A line one cell wide is an edge that has barely shifted.
-        news = cv2.morphologyEx(
-            cv2.subtract(unexplained, self.near), cv2.MORPH_OPEN, _REACH[:2, :2]
-        )
         return Surprise(
             cv2.mean(errors, self.inside)[0],
             cv2.mean(errors, self.outlines)[0],
             cv2.mean(unexplained, self.rim)[0],
-            cv2.countNonZero(news),
+            int(np.count_nonzero(unexplained > self.near)),
         )
