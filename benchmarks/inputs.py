@@ -21,6 +21,11 @@ class Inputs:
         self.folder, self._clip, self._pictures = folder, clip, pictures
         folder.mkdir(parents=True, exist_ok=True)
 
+    @property
+    def rate(self):
+        """The clip's own frames a second."""
+        return open_source(self._clip).rate
+
     def frames(self, size, count):
         """The clip's frames, centre-cropped to the shape of `size` and scaled to it."""
         rng, frames = np.random.default_rng(0), []

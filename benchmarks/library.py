@@ -3,7 +3,6 @@
 from functools import partial
 
 import baseline
-from inputs import RATE
 from jsal_core import Locator, Settings, load_preset, saliency
 from measuring import alternating, heading, row
 
@@ -29,7 +28,7 @@ def measure(inputs):
             f"`saliency`, {method}", f"baseline {plain}", ours, _each(getattr(baseline, plain)), 20
         )
     for title, preset in (("fusion", ""), ("`fast`", "fast"), ("`best`", "best")):
-        ours = partial(_track, load_preset(preset) if preset else Settings())
+        ours = partial(_track, load_preset(preset) if preset else Settings(), inputs.rate)
         compare(f"`Locator`, {title}", "baseline pixel", ours, _each(baseline.pixel), None)
 
 
@@ -37,6 +36,6 @@ def _each(work):
     return lambda frames: [work(frame).shape for frame in frames]
 
 
-def _track(settings, frames):
+def _track(settings, rate, frames):
     locator = Locator(settings)
-    return [locator.update(frame, index / RATE).box for index, frame in enumerate(frames)]
+    return [locator.update(frame, index / rate).box for index, frame in enumerate(frames)]
