@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QIcon, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -248,3 +248,17 @@ def test_tab_goes_down_the_settings(ui):
         heights.append(focused.mapTo(ui.window, focused.rect().center()).y())
         ui.qtbot.keyClick(focused, Qt.Key.Key_Tab)
     assert len(heights) > 15 and min(np.diff(heights)) > -5
+
+
+def test_an_icon_takes_each_themes_colour_and_fades_when_disabled(ui):
+    def lightness(mode):
+        image = ui.window.commands["Play"].icon().pixmap(32, 32, mode).toImage()
+        colours = [image.pixelColor(x, y) for x, y in np.ndindex(32, 32)]
+        solid = [colour.lightness() for colour in colours if colour.alpha() == 255]
+        assert 40 < len(solid) < 600
+        return np.mean(solid)
+
+    ui.window.theme.choose("dark")
+    assert lightness(QIcon.Mode.Normal) > max(lightness(QIcon.Mode.Disabled), 180)
+    ui.window.theme.choose("light")
+    assert lightness(QIcon.Mode.Normal) < min(lightness(QIcon.Mode.Disabled), 70)
