@@ -283,3 +283,21 @@ def test_a_newcomer_in_a_calm_scene_is_found_at_once():
             cv2.circle(scene, (round(100 * time) - 190, 60), 16, (40, 40, 220), -1)
         result = locator.update(filmed(scene, random), time)
     assert any(found.box.contains(66, 60) for found in result.objects[:2])
+
+
+def test_a_slow_object_needs_few_flows_and_its_mask_keeps_up(monkeypatch):
+    calls, random, locator = [], np.random.default_rng(0), Locator()
+    monkeypatch.setattr(
+        "jsal_core.methods.fusion.method.optical_flow",
+        lambda *frames: calls.append(1) or optical_flow(*frames),
+    )
+    for index, x in enumerate(150 + 0.15 * np.arange(60)):
+        # Drawn large, so that it moves by fractions of a pixel.
+        large = np.zeros((8 * HEIGHT, 8 * WIDTH), np.uint8)
+        cv2.circle(large, (round(8 * x), 4 * HEIGHT), 8 * 60, 255, -1)
+        cover = cv2.resize(large, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)[..., None] / 255
+        scene = cover * (40, 50, 210) + (1 - cover) * view(texture(4, 5))
+        scene[100:110, 145:155] = 255 * (index % 2)  # so that no frame is static
+        result = locator.update(filmed(scene, random), index / 30)
+        assert mask_iou(result.mask, cover[..., 0] > 0.5) > 0.97
+    assert 4 < len(calls) < 30

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jsal_core import Box, Settings
-from jsal_core.detection import regions
+from jsal_core.detection import detection, regions
 from jsal_core.imaging import matting
 from jsal_core.imaging.colour import to_hsv, to_lab
 from jsal_core.imaging.foreground import cut_out
@@ -213,6 +213,16 @@ def test_matting_adds_a_local_colour_model_to_the_log_odds(width, height, pictur
     log_odds += matting._COLOUR_WEIGHT * (1 - (log_odds / matting._CERTAIN) ** 4).clip(0) * side
     expected = 255 / (1 + np.exp(-log_odds))
     assert np.abs(matting.matte(picture, levels, size) - expected).max() < 5
+
+
+@given(st.integers(1, 30), seeds)
+def test_an_appearance_is_the_root_of_two_soft_histograms(count, seed):
+    colours, weights = noise(count, 2, seed), noise(count, 2, seed + 1)[..., 0].copy()
+    shares = np.moveaxis(detection._SHARES[colours], 2, 0)
+    counts = np.einsum("hi,hib,hig,hir->hbgr", weights, *shares).reshape(2, -1) + 1e-6
+    expected = np.sqrt(counts / (2 * counts.sum(axis=1, keepdims=True)))
+    found = detection._root_histograms(colours, weights, detection._SHARES)
+    assert np.allclose(found, expected, atol=1e-4)
 
 
 @given(st.integers(1, 30), st.integers(1, 30), seeds)

@@ -45,13 +45,13 @@ class Features(NamedTuple):
 class State(NamedTuple):
     """What a frame leaves for the next. Its arrays are never written to."""
 
-    expected: Expectation
+    expected: Expectation  # from the last key frame
     ages: Ages
     signature: Picture  # of the picture when it last changed
     found: Found
     key_pan: tuple[float, float]  # `found.pan` at the key frame
     settings: Settings
-    measured: tuple[Flow, Surprise] | None = None  # the last flow back to it, and how well it did
+    measured: tuple[Flow, Surprise] | None = None  # the last flow, and how well it fitted
 
     @property
     def key(self) -> KeyFrame:
@@ -91,19 +91,12 @@ def _advanced(state: State, frame: Features, elapsed: float) -> State:
     elif state.ages.are_held(elapsed, state.key.has_movers):
         return state._replace(ages=ages)
     if size_of(frame.small) != size_of(state.key.grey):
-        expected = Expectation.of(state.key.resized(size_of(frame.small)))
-        state, ages = (
-            state._replace(expected=expected, measured=None),
-            ages._replace(appearance=inf),
-        )
+        ages, key = ages._replace(appearance=inf), state.key.resized(size_of(frame.small))
+        state = state._replace(expected=Expectation.of(key), measured=None)
     state = state._replace(ages=ages)
-    if state.measured:
+    if state.measured and not settings.is_thorough:
         flow, before = state.measured
-        surprise = state.expected.surprise(frame.grey, flow)
-        if (
-            still_fits(before, surprise)
-            and not networks_due(surprise, ages, settings.is_thorough)[0]
-        ):
+        if still_fits(before, state.expected.surprise(frame.grey, flow), ages):
             return _between_keys(state, frame, flow)
     flow = optical_flow(state.key.grey, frame.grey)
     surprise = state.expected.surprise(frame.grey, flow)

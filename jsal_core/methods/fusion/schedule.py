@@ -62,10 +62,10 @@ def is_calm(surprise: Surprise) -> bool:
     return surprise.news <= _MOST_NEWS
 
 
-def still_fits(before: Surprise, now: Surprise) -> bool:
+def still_fits(before: Surprise, now: Surprise, ages: Ages) -> bool:
     """Whether a flow does nearly as well on this frame as on the one that it was measured for."""
     drift = max(now.error - before.error, now.outline_error - before.outline_error)
-    return drift < _MOST_DRIFT and is_calm(now)
+    return drift < _MOST_DRIFT and is_calm(now) and not networks_due(now, ages, False)[0]
 
 
 def signature_of(small: Picture) -> Picture:
