@@ -1,8 +1,8 @@
 """Enlarging a probability map so that its outline follows a larger picture.
 
 Near the outline, the mean colours of the object and of the background are measured. Each large
-pixel's log-odds then move towards whichever of the two it resembles. Only that
-narrow band is computed, so the cost depends on the outline's length and not on the picture's area.
+pixel's log-odds then move towards whichever of the two it resembles. Only that narrow band is
+computed, so the cost depends on the outline's length and not on the picture's area.
 """
 
 import cv2
