@@ -39,7 +39,7 @@ def detect(view: KeyView, before: Before | None, level: int, settings: Settings)
     movers, others = _movers_and_others(view, level, settings.moving_only)
     shots = camera.shots(camera.looks(others, is_of_movers=False), 0.4 if movers.any() else 0.8)
     candidates: list[Candidate] = []
-    # Otherwise all are taken at once, on several threads.
+    # A sitter must be found before the movers. Without one, all close-ups are taken at once.
     if before and any(one.is_sitter for one in before.objects):
         candidates, shots = _taken(shots), []
         for person in (one for one in candidates if one.detection.is_sitter):
