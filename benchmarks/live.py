@@ -89,6 +89,7 @@ def measure(inputs, seconds=8):
         "Slider to a paused 1080p frame, median / worst",
         f"{median(delays):.0f} / {max(delays):.0f} ms",
     )
+    session.change(settings=Settings())
     delays = [_delay(session, lambda n=n: session.seek(n), n) for n in range(37, 800, 71)]
     row("Seek to its 1080p frame, median / worst", f"{median(delays):.0f} / {max(delays):.0f} ms")
     back = range(session.rendered.frame.index - 1, 0, -1)[:60]
