@@ -22,6 +22,7 @@ from .settings import Settings
 from .steps import Estimate, History, Prepared, estimate, prepare, result_from, track
 
 _DEFAULT_INTERVAL = 1 / 30  # seconds
+_QUEUED_ESTIMATES = 3  # as many as there often are from one key frame to the next
 
 
 class Timed(Protocol):
@@ -114,13 +115,13 @@ class Locator:
                 yield frame, prepare(picture, time, settings, roi)
 
         def estimated(past: History | None) -> Generator[tuple[AnyFrame, Estimate]]:
-            with closing(read_ahead(prepared(), 1)) as ahead:
+            with closing(read_ahead(prepared())) as ahead:
                 for frame, features in ahead:
                     yield frame, (one := estimate(features, past, keep_stages))
                     past = one.history
 
         past = self._done and self._done.estimated.history
-        with closing(read_ahead(estimated(past))) as estimates:
+        with closing(read_ahead(estimated(past), _QUEUED_ESTIMATES)) as estimates:
             for frame, one in estimates:
                 self._begin(as_picture(frame.image), one.history.time)
                 yield frame, self._finish(one)
