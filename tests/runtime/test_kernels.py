@@ -212,7 +212,7 @@ def test_matting_adds_a_local_colour_model_to_the_log_odds(width, height, pictur
     side = ((models[..., :3] * colours).sum(axis=2) + models[..., 3]).clip(-1, 1)
     log_odds += matting._COLOUR_WEIGHT * (1 - (log_odds / matting._CERTAIN) ** 4).clip(0) * side
     expected = 255 / (1 + np.exp(-log_odds))
-    assert np.abs(matting.matte(picture, levels, size) - expected).max() < 5
+    assert np.abs(matting.matte(picture, levels, size) - expected).max() < 4
 
 
 @given(st.integers(1, 30), seeds)
