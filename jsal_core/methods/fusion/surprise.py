@@ -14,11 +14,10 @@ _REACH = np.ones((7, 7), np.uint8)  # cells around an outline
 
 
 class Surprise(NamedTuple):
-    # Means, in grey levels.
-    error: float = 0.0  # on the objects
-    outline_error: float = 0.0
-    at_outlines: float = 0.0  # the fraction of the cells near an outline that are unexplained
-    news: int = 0  # unexplained cells that are away from every large object
+    error: float  # the mean on the objects, in grey levels
+    outline_error: float  # likewise, on their outlines
+    at_outlines: float  # the fraction of the cells near an outline that are unexplained
+    news: int  # unexplained cells that are away from every large object
 
 
 class Expectation(NamedTuple):
