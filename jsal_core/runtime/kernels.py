@@ -13,20 +13,31 @@ from typing import Any
 
 import numba
 import platformdirs
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from .files import check_writable
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` on first use, keep the code on disk, and run it without the GIL."""
-    folder, before = _cache_folder(), numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(folder or before)  # numba reads it while decorating, and only then
-    try:
-        return numba.njit(cache=bool(folder), nogil=True, fastmath=True, error_model="numpy")(
-            function
-        )
-    finally:
-        numba.config.CACHE_DIR = before
+    compiled = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
+    if folder := _cache_folder():
+        before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)  # read only here
+        try:
+            compiled._cache = _QuickCache(function)
+        finally:
+            numba.config.CACHE_DIR = before
+    return compiled
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """numba's own sets up the whole compiler before it loads any code, which takes 0.2 s."""
+
+    def load_overload(self, signature: object, context: object) -> object:
+        rtsys.initialize(context)  # the allocator is all that loaded code needs
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 @cache

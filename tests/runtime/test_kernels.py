@@ -235,10 +235,10 @@ def test_regions_are_measured_as_opencv_measures_them(width, height, seed):
 
 
 SHRINK = """
-import numpy as np
+import sys, numpy as np
 from jsal_core.imaging import resizing
 print(resizing.shrunk(np.full((40, 40, 3), 7, np.uint8), (4, 4)).sum(),
-      len(resizing._box_means.stats.cache_hits))
+      len(resizing._box_means.stats.cache_hits), "numba.np.linalg" in sys.modules)
 """
 
 
@@ -248,16 +248,16 @@ def shrink_in_a_new_process(**environment):
 
 
 @pytest.mark.slow
-def test_kernels_compile_once(tmp_path):
+def test_kernels_compile_once_and_then_load_without_the_compiler(tmp_path):
     hits = [shrink_in_a_new_process(NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2)]
-    assert hits == [["336", "0"], ["336", "1"]]
+    assert hits == [["336", "0", "True"], ["336", "1", "False"]]
 
 
 @pytest.mark.slow
 def test_kernels_run_with_nowhere_to_keep_them(tmp_path):
     (tmp_path / "file").touch()
     nowhere = str(tmp_path / "file" / "cache")
-    assert shrink_in_a_new_process(NUMBA_CACHE_DIR=nowhere) == ["336", "0"]
+    assert shrink_in_a_new_process(NUMBA_CACHE_DIR=nowhere) == ["336", "0", "True"]
 
 
 def test_an_unwritable_folder_is_tried_once(tmp_path, monkeypatch):
