@@ -24,8 +24,6 @@ QUICK_START = {"analyzeduration": "200000", "fpsprobesize": "0"}
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own ones ignore alpha
 # FFmpeg would draw these text files as video, or follow them to other files.
 _NOT_VIDEO = {"tty", "bin", "xbin", "adf", "idf", "hls", "dash", "concat", "sdp"}
-# PyAV before 19 raises on tags that are not UTF-8, as older cameras write them.
-LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 
 
 def file_url(path: Path) -> str:
@@ -47,7 +45,7 @@ def open_bytes(
 
 def _open(name: str, file: Any, options: dict[str, str], **more: Any) -> InputContainer:
     try:
-        container = av.open(file, "r", container_options=options, **more, **LENIENT)
+        container = av.open(file, "r", container_options=options, **more)
     except (FileNotFoundError, PermissionError) as error:
         raise SourceError(f"{name}: {reason(error)}") from error
     except MemoryError as error:

@@ -8,7 +8,7 @@ from av.container import InputContainer
 from ..errors import SourceError, reason
 from .address import Address
 from .byte_streams import patiently
-from .decoding import LENIENT, QUICK_START
+from .decoding import QUICK_START
 
 _PATIENCE = 10.0  # seconds, for an answer and for each packet
 _OPTIONS = {
@@ -31,7 +31,7 @@ def open_rtsp(address: Address) -> InputContainer:
 def _opened(address: Address) -> Generator[InputContainer]:
     try:
         url = address.url_with_login
-        yield av.open(url, container_options=_OPTIONS, timeout=_PATIENCE, **LENIENT)
+        yield av.open(url, container_options=_OPTIONS, timeout=_PATIENCE)
     except av.HTTPUnauthorizedError:
         raise address.refusal() from None
     except av.ExitError:
