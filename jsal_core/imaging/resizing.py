@@ -51,8 +51,14 @@ def resized_levels(levels: Bytes, size: Size) -> Bytes:
     if size_of(levels) == size:
         return levels
     for length in size:  # mixing rows vectorizes, so the columns are turned into rows first
-        levels = _mixed_rows(cv2.transpose(levels), length)
+        levels = _with_rows(cv2.transpose(levels), length)
     return levels
+
+
+def enlarged(picture: Picture, size: Size) -> Picture:
+    """A new picture like `resized`'s, several times as fast if `size` is many times larger."""
+    rows = resized(picture, (size[0], len(picture))).reshape(len(picture), -1)
+    return _with_rows(rows, size[1]).reshape(size[1], size[0], 3)
 
 
 def shrunk(picture: Picture, size: Size, part: Box | None = None) -> Picture:
@@ -70,10 +76,17 @@ def shrunk(picture: Picture, size: Size, part: Box | None = None) -> Picture:
     return cv2.cvtColor(small, cv2.COLOR_BGRA2BGR)
 
 
+def _with_rows(levels: Bytes, count: int) -> Bytes:
+    mixed = np.empty(
+        (count, levels.shape[1]), np.uint8
+    )  # NumPy asks for huge pages; numba does not
+    _mix_rows(levels, mixed)
+    return mixed
+
+
 @kernel
-def _mixed_rows(levels: Bytes, count: int) -> Bytes:
-    u16, last = np.uint16, len(levels) - 1
-    mixed = np.empty((count, levels.shape[1]), np.uint8)
+def _mix_rows(levels: Bytes, mixed: Bytes) -> None:
+    u16, last, count = np.uint16, len(levels) - 1, len(mixed)
     for y in range(count):
         place = min(max((y + 0.5) * len(levels) / count - 0.5, 0), last)
         row, above, below = mixed[y], levels[int(place)], levels[min(int(place) + 1, last)]
@@ -81,7 +94,6 @@ def _mixed_rows(levels: Bytes, count: int) -> Bytes:
         up = u16(256 - down)
         for x in range(row.size):
             row[x] = u16(u16(above[x] * up) + u16(below[x] * down) + u16(128)) >> u16(8)
-    return mixed
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 from ..box import Box
 from ..imaging.arrays import Bytes, Floats, Mask, Picture, Size, read_only, size_of
 from ..imaging.foreground import cut_out
-from ..imaging.resizing import limited, resized, shrunk
+from ..imaging.resizing import enlarged, limited, resized, shrunk
 from ..result import Result
 from ..runtime.kernels import kernel
 from .style import Background, Style
@@ -58,9 +58,9 @@ def _blur(shown: Picture, result: Result, viewport: Viewport, style: Style) -> P
     weight = cv2.erode(resized(alpha, size), np.ones((3, 3), np.uint8)) + np.float32(0.01)
     weighted = cv2.merge((shrunk(shown, size) * weight[..., None], weight))
     sums: Floats = cv2.GaussianBlur(weighted, (0, 0), 0.01 + style.opacity * max(size) / 60)
-    layer = resized(cv2.convertScaleAbs(sums / sums[..., 3:]), size_of(shown))
-    cv2.insertChannel(alpha, layer, 3)
-    return _covered(shown, layer)
+    blurred = enlarged(cv2.convertScaleAbs(sums[..., :3] / sums[..., 3:]), size_of(shown))
+    _show_through(read_only(shown.reshape(-1)), alpha.reshape(-1), blurred.reshape(-1))
+    return blurred
 
 
 def _map(shown: Picture, result: Result, viewport: Viewport, style: Style) -> Picture:
@@ -78,7 +78,9 @@ def _original(shown: Picture, result: Result, viewport: Viewport, style: Style) 
 
 def _replace(shown: Picture, result: Result, viewport: Viewport, style: Style) -> Picture:
     behind = _covering(style.background or _GREEN_SCREEN, size_of(shown))
-    return _covered(behind, cutout(shown, result, viewport))
+    layer, blended = cutout(shown, result, viewport), np.empty_like(behind)
+    _blend(read_only(behind.reshape(-1)), layer.reshape(-1), np.float32(0), blended.reshape(-1))
+    return blended
 
 
 PAINTERS: dict[str, Painter] = {
@@ -141,12 +143,6 @@ def tinted(picture: Picture, levels: Bytes, table: Bytes, greyness: float = 0) -
     return blended
 
 
-def _covered(picture: Picture, layer: Bytes) -> Picture:
-    blended = np.empty_like(picture)
-    _blend(read_only(picture.reshape(-1)), layer.reshape(-1), np.float32(0), blended.reshape(-1))
-    return blended
-
-
 @kernel
 def _tint(bgr: Bytes, levels: Bytes, table: Bytes, greyness: np.float32, blended: Bytes) -> None:
     colours = np.empty(levels.shape[1], np.uint32)
@@ -154,6 +150,17 @@ def _tint(bgr: Bytes, levels: Bytes, table: Bytes, greyness: np.float32, blended
         for x in range(colours.size):
             colours[x] = table[levels[y, x]]
         _blend(bgr[y], colours.view(np.uint8), greyness, blended[y])
+
+
+@kernel
+def _show_through(bgr: Bytes, alpha: Bytes, layer: Bytes) -> None:
+    """Replace `layer` with what is seen when it lies over `bgr`."""
+    for i in range(alpha.size):
+        opacity = np.float32(alpha[i]) * np.float32(1 / 255)
+        for at in (3 * i, 3 * i + 1, 3 * i + 2):
+            under = np.float32(bgr[at])
+            change = opacity * (np.float32(layer[at]) - under)
+            layer[at] = np.uint8(under + change + np.float32(0.5))
 
 
 @kernel

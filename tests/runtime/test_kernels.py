@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 from jsal_core import Box, Settings
 from jsal_core.detection import detection, regions
 from jsal_core.imaging import matting
+from jsal_core.imaging.arrays import read_only
 from jsal_core.imaging.colour import to_hsv, to_lab
 from jsal_core.imaging.foreground import cut_out
-from jsal_core.imaging.resizing import resized_levels, shrunk
+from jsal_core.imaging.resizing import enlarged, resized_levels, shrunk
 from jsal_core.imaging.smoother import Smoother
 from jsal_core.media import wide_colour
 from jsal_core.media.wide_colour import HLG, PQ, ColourTags, to_srgb
@@ -133,6 +134,21 @@ def test_tone_mapping_is_a_curve_and_a_matrix(transfer, width, seed):
     light = wide_colour._light(transfer)[signal >> 4] @ np.transpose(to_bt709) / wide_colour._STEPS
     expected = 255 * light.clip(0, 1) ** (1 / 2.2)
     assert np.abs(to_srgb(signal, ColourTags(transfer, 9)) - expected).max() < 3.5
+
+
+@given(sides, sides, sides, sides, seeds)
+def test_enlarging_matches_opencv(width, height, wider, taller, seed):
+    picture, size = noise(width, height, seed), (width + wider - 1, height + taller - 1)
+    expected = cv2.resize(picture.astype(np.float32), size)
+    assert np.abs(enlarged(picture, size) - expected).max() <= 2
+
+
+@given(sides, seeds)
+def test_a_layer_lets_the_picture_show_through(width, seed):
+    picture, layer, alpha = (noise(width, 1, seed + i)[0] for i in range(3))
+    expected = picture + alpha[:, :1] / 255 * (layer.astype(int) - picture)
+    views._show_through(read_only(picture.ravel()), alpha[:, 0].copy(), layer.ravel())
+    assert np.abs(layer - expected).max() <= 0.51
 
 
 @given(sides, sides, seeds)
