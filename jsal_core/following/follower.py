@@ -141,7 +141,7 @@ class Follower(NamedTuple):
             if is_rigid:
                 found = self.rigidity.trimmed(last, chosen, guess)
             else:
-                found = _with_detected(last, objects, self.rigidity.area)
+                found = _with_detected(last, objects, self.rigidity)
             if found and self._is_it(found, is_expected or is_there, objects):
                 is_there = True
                 yield _Finding(found, last, self._doubt(found, is_expected) if is_rigid else 0)
@@ -244,16 +244,17 @@ def _settled(picture: Picture, guess: Shape, edges: Edges, memory: Memory) -> Lo
     return first
 
 
-def _with_detected(last: Look, objects: Sequence[Track], usual_area: float) -> Detection | None:
+def _with_detected(last: Look, objects: Sequence[Track], sizes: Rigidity) -> Detection | None:
     """Averaged with a detected object that agrees. That was found afresh, so it has not drifted.
 
-    It must cover the mask, and be little larger than the thing: more would be two that have met.
+    It must cover the mask, and be little larger than the thing and its object have been: more would
+    be two that have met.
     """
     ours, log_odds = last.answer.log_odds > 0, last.answer.log_odds
-    usual = usual_area / area_of(last.close_up.window)
-    if usual_area < _SMALL and ours.mean() > _MOSTLY_SEEN * usual:
+    usual, of_object = np.divide((sizes.area, sizes.object_area), area_of(last.close_up.window))
+    if sizes.area < _SMALL and ours.mean() > _MOSTLY_SEEN * usual:
         return last.detection()  # small objects are found less exactly than they are followed
-    most = max(ours.mean(), usual) / _AGREES
+    most = max(ours.mean(), usual, of_object) / _AGREES
     for one in objects:
         if one.shape and iou(one.shape.window, last.close_up.window):
             theirs = mask_in(last.close_up, one.shape)

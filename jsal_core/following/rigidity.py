@@ -31,6 +31,7 @@ class Rigidity(NamedTuple):
 
     weight: float = 0.0  # 1 while it lies in a larger object, and 0 while it is an object itself
     area: float = 0.0
+    object_area: float = 0.0  # of the object that it is, while it is one
 
     @classmethod
     def of(cls, found: Detection) -> Rigidity:
@@ -44,12 +45,15 @@ class Rigidity(NamedTuple):
 
     def among(self, shape: Shape, objects: Sequence[Track], elapsed: float) -> Rigidity:
         """Given the thing's last mask, and the objects that are seen now."""
-        fits = [(one.strength, *overlaps(shape, one.shape)) for one in objects if one.shape]
-        is_part = any(area > _LARGER * self.area and inside > 0.5 for area, _, inside in fits)
-        if not (is_part or any(iou > 0.5 for _, iou, _ in fits)):
+        around = [one for one in objects if one.shape and overlaps(shape, one.shape)[1] > 0.5]
+        if not around:
             return self
-        rate = min(elapsed / _WEIGHT_TIME, 1)
-        return self._replace(weight=self.weight + rate * (is_part - self.weight))
+        # Not against the mask alone: once trimmed, that would never match its own object again.
+        largest, usual = max(one.strength for one in around), max(self.area, self.object_area)
+        is_part = largest > _LARGER * usual
+        weight = self.weight + min(elapsed / _WEIGHT_TIME, 1) * (is_part - self.weight)
+        growth = 0 if is_part else min(elapsed / _AREA_TIME, 1) * (largest - usual)
+        return Rigidity(weight, self.area, usual + growth)
 
     def seen(self, found: Detection, elapsed: float) -> Rigidity:
         rate = min(elapsed / (_RIGID_AREA_TIME if self.is_rigid else _AREA_TIME), 1)

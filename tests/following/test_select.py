@@ -159,6 +159,21 @@ def test_it_does_not_pass_to_an_object_that_was_seen_beside_it_and_looks_unlike_
     assert follower._replace(others={9})._is_it(found, True, [other]) == is_taken
 
 
+def test_a_trimmed_thing_is_free_again_once_it_leaves_the_larger_object():
+    locator = Locator(Settings(method="patch"))
+    locator.update(with_block(0, 240))
+    locator.select(box=Box(240, 40, 30, 24))
+    whole = locator._done.objects.follower.track
+    levels = whole.shape.levels.copy()
+    levels[:, levels.shape[1] * 2 // 5 :] = 0
+    trimmed, rigidity = whole.shape._replace(levels=levels), Rigidity(0, area := whole.strength)
+    # It is held, let go, and then turns, which makes it larger step by step.
+    for times, is_rigid in ((5, True), (1.5, False), (2.4, False), (10, True)):
+        for _ in range(20):
+            rigidity = rigidity.among(trimmed, [whole._replace(strength=times * area)], 1 / 30)
+        assert rigidity.is_rigid == is_rigid
+
+
 def test_a_region_does_not_shift_a_click():
     locator = Locator(roi=Box(180, 10, 130, 100))
     locator.update(with_block(0, 240))
