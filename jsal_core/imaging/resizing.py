@@ -77,9 +77,8 @@ def shrunk(picture: Picture, size: Size, part: Box | None = None) -> Picture:
 
 
 def _with_rows(levels: Bytes, count: int) -> Bytes:
-    mixed = np.empty(
-        (count, levels.shape[1]), np.uint8
-    )  # NumPy asks for huge pages; numba does not
+    # Not in the kernel: NumPy asks for huge pages, which are quicker to fill, and numba does not.
+    mixed = np.empty((count, levels.shape[1]), np.uint8)
     _mix_rows(levels, mixed)
     return mixed
 

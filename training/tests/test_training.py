@@ -58,9 +58,8 @@ def test_a_new_close_up_network_is_pruned_to_the_shipped_size(data):
     weights = Run(data, data / "run", False, "cpu").train(steps)
     for module, example, shipped in all_parts():  # which fails if a layer has another size
         load(module, example, networks.Network(shipped.name, weights))
-    assert (
-        weights / "close-up-head.bin"
-    ).read_bytes() != networks.CLOSE_UP_HEAD.weights.read_bytes()
+    old = networks.CLOSE_UP_HEAD.weights
+    assert (weights / old.name).read_bytes() != old.read_bytes()
 
 
 def test_a_run_makes_weights_that_the_library_can_use_and_records_itself(data):
