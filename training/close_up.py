@@ -12,9 +12,6 @@ from jsal_core.detection.prompts import PLANES
 
 from .appearance import AppearanceNetwork
 from .layers import convolution, doubled, fold_normalization
-from .pruning import Bottleneck, block_bottlenecks
-
-_WIDTHS = 448, 192, 128  # of the head's last blocks, once pruned
 
 
 class Stem(nn.Module):
@@ -88,6 +85,3 @@ class CloseUpNetwork(nn.Module):
         super().__init__()
         encoder = fold_normalization(deepcopy(appearance.encoder))
         self.stem, self.head = Stem(encoder), Head(encoder)
-
-    def bottlenecks(self) -> list[Bottleneck]:
-        return list(block_bottlenecks(self.head.encoder[1], _WIDTHS))

@@ -31,7 +31,6 @@ from .layers import restore_normalization
 from .loop import Stage, train
 from .motion import MotionBatches, MotionNetwork
 from .photos import Photos
-from .pruning import prune
 from .shipping import RECORD
 from .stills import GENERAL, PORTRAITS
 from .validation import validate_appearance, validate_close_up, validate_motion
@@ -69,7 +68,7 @@ class Run:
         for name, build, stages in plan:
             network = build()
             if self._is_further or not steps[name]:
-                for part in shipped_parts(network):
+                for part in parts_of(network):
                     load(*part)
             network.to(self._device).to(memory_format=torch.channels_last)
             if steps[name]:
@@ -140,12 +139,13 @@ class Run:
         validate = partial(validate_close_up, network, self._data)
         self._prepare(network, stage := Stage("close-up", steps, 2e-3, loss_of, validate, True))
         train(network, stage, self._folder)
-        if not self._is_further:  # the shipped network is narrow already
-            prune(network.bottlenecks(), partial(_calibrate, stage))
 
     def _prepare(self, network: nn.Module, stage: Stage) -> None:
         if self._is_further:
-            restore_normalization(network, partial(_calibrate, stage))
+            steps = range(1, min(_CALIBRATION_STEPS, stage.steps) + 1)
+            restore_normalization(
+                network, lambda: [stage.loss_of(s, np.random.default_rng(s)) for s in steps]
+            )
 
     def _record(self, name: str, steps: int) -> dict[str, object]:
         lines = map(json.loads, (self._folder / "log.jsonl").read_text("utf-8").splitlines())
@@ -157,19 +157,6 @@ class Run:
             "torch": torch.__version__.partition("+")[0],
             "last validation": [line for line in lines if line["stage"].startswith(name)][-1],
         }
-
-
-def _calibrate(stage: Stage) -> None:
-    """Show the stage's network its first batches."""
-    for step in range(1, min(_CALIBRATION_STEPS, stage.steps) + 1):
-        stage.loss_of(step, np.random.default_rng(step))
-
-
-def shipped_parts(network: nn.Module) -> list[Part]:
-    """Narrows a new close-up network in place, so that the shipped weights fit it."""
-    if isinstance(network, CloseUpNetwork):
-        prune(network.bottlenecks())
-    return parts_of(network)
 
 
 @torch.no_grad()

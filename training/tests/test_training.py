@@ -14,8 +14,7 @@ from training.appearance import AppearanceNetwork
 from training.close_up import CloseUpNetwork
 from training.data import Data
 from training.export import disagreement, load
-from training.pruning import Bottleneck, prune
-from training.run import STEPS, Run, shipped_parts
+from training.run import STEPS, Run, parts_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation")  # in pycocotools
 
@@ -30,7 +29,7 @@ def small_batches(monkeypatch):
 def all_parts():
     appearance = AppearanceNetwork()
     for network in (appearance, motion.MotionNetwork(), CloseUpNetwork(appearance)):
-        yield from shipped_parts(network)
+        yield from parts_of(network)
 
 
 def test_ncnn_gives_what_pytorch_does_with_the_shipped_weights():
@@ -39,27 +38,6 @@ def test_ncnn_gives_what_pytorch_does_with_the_shipped_weights():
         load(module, example, shipped)
         other_size = tuple(torch.cat((planes, planes.flip(2)), 2) for planes in example)
         assert disagreement(module, other_size, shipped) < 0.005
-
-
-def test_pruning_keeps_the_output_if_the_other_channels_can_stand_in():
-    torch.manual_seed(0)
-    maker, reader = torch.nn.Conv2d(4, 12, 1), torch.nn.Conv2d(12, 3, 3)
-    network, planes = torch.nn.Sequential(maker, torch.nn.ReLU(), reader), torch.randn(8, 4, 9, 9)
-    for values in maker.parameters():
-        values.data[[0, 5, 10]] = 2 * values.data[[1, 6, 11]]
-    before = network(planes)
-    prune([Bottleneck([maker], [reader], 9)], lambda: network(planes))
-    assert len(maker.weight) == 9
-    assert (network(planes) - before).norm() < 0.01 * before.norm()
-
-
-def test_a_new_close_up_network_is_pruned_to_the_shipped_size(data):
-    steps = {"appearance": 0, "motion": 0, "close-up": 2}
-    weights = Run(data, data / "run", False, "cpu").train(steps)
-    for module, example, shipped in all_parts():  # which fails if a layer has another size
-        load(module, example, networks.Network(shipped.name, weights))
-    old = networks.CLOSE_UP_HEAD.weights
-    assert (weights / old.name).read_bytes() != old.read_bytes()
 
 
 def test_a_run_makes_weights_that_the_library_can_use_and_records_itself(data):
