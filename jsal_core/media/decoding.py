@@ -18,7 +18,7 @@ from .frame import check_size, out_of_memory
 from .truncation import is_truncated
 from .wide_colour import ColourTags
 
-_MOST_THREADS = 16
+MOST_THREADS = 16  # of a codec
 _SMALL = 600_000  # pixels
 QUICK_START = {"analyzeduration": "200000", "fpsprobesize": "0"}
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own ones ignore alpha
@@ -109,7 +109,7 @@ class Decoder:
         self.codec.thread_type = "SLICE" if self._is_live else "AUTO"
         # A spare thread fills a core while ours hold the GIL. On small frames it only competes.
         spare = 0 if codec.width * codec.height <= _SMALL else 1
-        self.codec.thread_count = min(CORES + spare, _MOST_THREADS)
+        self.codec.thread_count = min(CORES + spare, MOST_THREADS)
         self.time_base = Fraction(str(self.stream.time_base))
         # AVI stores no presentation times, and FFmpeg cannot work them out for these B-frames.
         self.lacks_stamps = name == "avi" and codec.name in {"h264", "hevc"} and codec.has_b_frames

@@ -16,8 +16,9 @@ from ..errors import OutputError, SourceError, reason
 from ..imaging.arrays import Picture, Size, size_of
 from ..imaging.resizing import fit, padded, resized
 from ..runtime.files import STANDARD_OUTPUT, writing
+from ..runtime.threads import CORES
 from .audio import Soundtrack
-from .decoding import Decoder, file_url, open_container
+from .decoding import MOST_THREADS, Decoder, file_url, open_container
 from .frame import Sound, Source
 
 # Each frame of look-ahead holds about 12 MB at 1080p.
@@ -125,7 +126,8 @@ class VideoWriter:
         )
         (codec.width, codec.height), codec.pix_fmt = self._size, kind.pixels
         codec.time_base = self._time_base
-        codec.thread_type = "FRAME"
+        # x264's default is half as many again, and each thread holds about 20 MB at 1080p.
+        codec.thread_type, codec.thread_count = "FRAME", min(CORES, MOST_THREADS)
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.color_range = ColorRange.MPEG
         if self._sound and kind.container != "webm":  # which takes neither AAC nor MP3
