@@ -156,17 +156,14 @@ def _tint(bgr: Bytes, levels: Bytes, table: Bytes, greyness: np.float32, blended
 def _show_through(bgr: Bytes, alpha: Bytes, layer: Bytes) -> None:
     """Replace `layer` with what is seen when it lies over `bgr`."""
     for i in range(alpha.size):
-        opacity = np.float32(alpha[i]) * np.float32(1 / 255)
         for at in (3 * i, 3 * i + 1, 3 * i + 2):
-            under = np.float32(bgr[at])
-            change = opacity * (np.float32(layer[at]) - under)
-            layer[at] = np.uint8(under + change + np.float32(0.5))
+            layer[at] = _mixed(np.float32(bgr[at]), layer[at], alpha[i])
 
 
 @kernel
 def _blend(bgr: Bytes, bgra: Bytes, greyness: np.float32, blended: Bytes) -> None:
     for i in range(bgr.size // 3):
-        alpha = np.float32(bgra[4 * i + 3]) * np.float32(1 / 255)
+        alpha = bgra[4 * i + 3]
         blue, green, red = (
             np.float32(bgr[3 * i]),
             np.float32(bgr[3 * i + 1]),
@@ -176,5 +173,10 @@ def _blend(bgr: Bytes, bgra: Bytes, greyness: np.float32, blended: Bytes) -> Non
         for channel in range(3):
             under = np.float32(bgr[3 * i + channel])
             under += greyness * (grey - under)
-            change = alpha * (np.float32(bgra[4 * i + channel]) - under)
-            blended[3 * i + channel] = np.uint8(under + change + np.float32(0.5))
+            blended[3 * i + channel] = _mixed(under, bgra[4 * i + channel], alpha)
+
+
+@kernel
+def _mixed(under: np.float32, over: np.uint8, alpha: np.uint8) -> np.uint8:
+    change = np.float32(alpha) * np.float32(1 / 255) * (np.float32(over) - under)
+    return np.uint8(under + change + np.float32(0.5))
