@@ -45,7 +45,8 @@ class Memory(NamedTuple):
         planes = np.zeros((2, cells.shape[1]), np.float32)
         for plane, known in zip(planes, self, strict=True):
             if len(known):
-                plane[:] = 3 * (known @ cells).max(axis=0)
+                # Not `@`, which wakes BLAS's threads. They then spin on every other core.
+                plane[:] = 3 * np.vecmat(known, cells).max(axis=0)
         return planes.reshape(2, *descriptors.shape[1:])
 
 
