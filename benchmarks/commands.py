@@ -1,5 +1,6 @@
 """Whole commands against their lower bounds."""
 
+import json
 import shutil
 import sys
 from statistics import median
@@ -7,6 +8,7 @@ from time import perf_counter
 
 import psutil
 
+from jsal_core.media.video_writer import FORMATS
 from measuring import JSAL, LOWER_BOUNDS, alternating, heading, peak_megabytes, program, row
 
 HD, SD = (1920, 1080), (854, 480)
@@ -50,6 +52,10 @@ def _against_lower_bounds(inputs, run):
             figures = f"{took:.1f}", f"{bound[0]}, {least:.1f} s", f"{took / least:.2f}×"
             row(f"`{title}`", name, *figures)
 
+    def transcode(video, name):
+        kind = FORMATS[(output := inputs.folder / name).suffix]
+        return "transcode", video, output, json.dumps((kind.codec, kind.pixels, kind.options))
+
     def each(source, target, *titles):
         return [(t, run(source, t.split()[0], target, *t.split()[1:])) for t in titles]
 
@@ -61,9 +67,9 @@ def _against_lower_bounds(inputs, run):
     video, views = inputs.looped(8), (f"--overlay --view={view}" for view in ("blur", "replace"))
     phone = "--overlay --view=blur --reframe --size=1080x1920"
     commands = each(video, "o.mp4", "--overlay", *views, phone, "--crop")
-    compare("the clip, 8 s", ["transcode", video, inputs.folder / "t.mp4"], 1, *commands)
+    compare("the clip, 8 s", transcode(video, "t.mp4"), 1, *commands)
     for option, name in (("--cutouts", "o.mov"), ("--cutouts", "o.webm"), ("--masks", "o.mp4")):
-        bound, command = ["transcode", video, inputs.folder / f"t{name}"], run(video, option, name)
+        bound, command = transcode(video, f"t{name}"), run(video, option, name)
         compare("the clip, 8 s", bound, 1, (f"{option} {name}", command))
     folder = inputs.pictures(2000)
     compare("2,000 pictures", ["imread", folder], 1, *each(folder, "b.csv", *methods[::2]))

@@ -1,5 +1,6 @@
-"""A command's unavoidable work, as a bare program: `lower_bounds.py NAME INPUT [OUTPUT]`."""
+"""A command's unavoidable work, as a bare program: `lower_bounds.py NAME ARGUMENT...`."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -17,32 +18,11 @@ def decode(path):
         pass
 
 
-_ENCODERS = {
-    ".mp4": (
-        "libx264",
-        "yuv420p",
-        {
-            "preset": "veryfast",
-            "crf": "20",
-            "bf": "0",
-            "rc-lookahead": "2",
-            "x264-params": "sync-lookahead=0",
-        },
-    ),
-    ".mov": ("prores", "yuva444p10le", {"profile": "4"}),
-    ".webm": (
-        "libvpx-vp9",
-        "yuva420p",
-        {"crf": "20", "b": "0", "deadline": "realtime", "cpu-used": "7", "row-mt": "1"},
-    ),
-}
-
-
-def transcode(path, output):
-    """Decode, and encode at our encoder's settings."""
+def transcode(path, output, encoder):
+    """Decode, and encode. `encoder` is the codec, the pixel format and the options, in JSON."""
     import av
 
-    codec, layout, options = _ENCODERS[Path(output).suffix]
+    codec, layout, options = json.loads(encoder)
     with av.open(output, "w") as file:
         stream = None
         for index, frame in enumerate(decoded(path)):

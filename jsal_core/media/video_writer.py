@@ -22,7 +22,7 @@ from .decoding import MOST_THREADS, Decoder, file_url, open_container
 from .frame import Sound, Source
 
 # Each frame of look-ahead holds about 12 MB at 1080p.
-ENCODER_OPTIONS = {
+_X264_OPTIONS = {
     "preset": "veryfast",
     "crf": "20",
     "bf": "0",
@@ -52,8 +52,8 @@ _VP9_OPTIONS = {"crf": "20", "b": "0", "deadline": "realtime", "cpu-used": "7", 
 _PRORES_4444 = {"profile": "4"}
 # By the file's suffix. The last two keep transparency.
 FORMATS = {
-    "": Format("matroska", _PIPE_OPTIONS, "libx264", "yuv420p", ENCODER_OPTIONS),
-    ".mp4": Format("mp4", _MUXER_OPTIONS, "libx264", "yuv420p", ENCODER_OPTIONS),
+    "": Format("matroska", _PIPE_OPTIONS, "libx264", "yuv420p", _X264_OPTIONS),
+    ".mp4": Format("mp4", _MUXER_OPTIONS, "libx264", "yuv420p", _X264_OPTIONS),
     ".mov": Format("mov", _MUXER_OPTIONS, "prores", "yuva444p10le", _PRORES_4444),
     ".webm": Format("webm", {"flush_packets": "1"}, "libvpx-vp9", "yuva420p", _VP9_OPTIONS),
 }
