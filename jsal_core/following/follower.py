@@ -120,7 +120,8 @@ class Follower(NamedTuple):
         if not self.anchors:
             return self
         shape = (self.last or self.anchors[-1].found).shape
-        self = self._replace(rigidity=self.rigidity.among(shape, objects, step.elapsed))
+        rigidity = self.rigidity.among(shape, objects, self.others, step.elapsed)
+        self = self._replace(rigidity=rigidity)
         if self.has_twin is None:
             self = self._replace(has_twin=self.rigidity.is_rigid and self._sees_twin(picture))
         findings = []

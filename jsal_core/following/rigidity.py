@@ -29,9 +29,9 @@ _SLACK = 13, 13  # cells around the guess
 class Rigidity(NamedTuple):
     """Running means."""
 
-    weight: float = 0.0  # 1 while it lies in a larger object, and 0 while it is an object itself
+    weight: float = 0.0  # 1 while it lies in another object, and 0 while it is an object itself
     area: float = 0.0
-    object_area: float = 0.0  # of the object that it is, while it is one
+    object_area: float = 0.0  # of the object that it is, weighted by that object's score
 
     @classmethod
     def of(cls, found: Detection) -> Rigidity:
@@ -43,14 +43,16 @@ class Rigidity(NamedTuple):
     def is_rigid(self) -> bool:
         return self.weight > 0.5
 
-    def among(self, shape: Shape, objects: Sequence[Track], elapsed: float) -> Rigidity:
-        """Given the thing's last mask, and the objects that are seen now."""
+    def among(
+        self, shape: Shape, objects: Sequence[Track], others: frozenset[int], elapsed: float
+    ) -> Rigidity:
+        """Given the thing's last mask, the objects seen now, and the ids known not to be it."""
         around = [one for one in objects if one.shape and overlaps(shape, one.shape)[1] > 0.5]
         if not around:
             return self
         # Not against the mask alone: once trimmed, that would never match its own object again.
         largest, usual = max(one.strength for one in around), max(self.area, self.object_area)
-        is_part = largest > _LARGER * usual
+        is_part = largest > _LARGER * usual or any(one.id in others for one in around)
         weight = self.weight + min(elapsed / _WEIGHT_TIME, 1) * (is_part - self.weight)
         growth = 0 if is_part else min(elapsed / _AREA_TIME, 1) * (largest - usual)
         return Rigidity(weight, self.area, usual + growth)

@@ -170,8 +170,19 @@ def test_a_trimmed_thing_is_free_again_once_it_leaves_the_larger_object():
     # It is held, let go, and then turns, which makes it larger step by step.
     for times, is_rigid in ((5, True), (1.5, False), (2.4, False), (10, True)):
         for _ in range(20):
-            rigidity = rigidity.among(trimmed, [whole._replace(strength=times * area)], 1 / 30)
+            around = [whole._replace(strength=times * area)]
+            rigidity = rigidity.among(trimmed, around, frozenset(), 1 / 30)
         assert rigidity.is_rigid == is_rigid
+
+
+@pytest.mark.parametrize(("others", "is_rigid"), [({9}, True), ({8}, False)])
+def test_a_thing_is_held_inside_an_object_of_its_size_that_was_seen_beside_it(others, is_rigid):
+    locator = Locator(Settings(method="patch"))
+    locator.update(with_block(0, 240))
+    locator.select(box=Box(240, 40, 30, 24))
+    passer = locator._done.objects.follower.track._replace(id=9)
+    rigidity = Rigidity(0, passer.strength).among(passer.shape, [passer], others, 0.2)
+    assert rigidity.is_rigid == is_rigid
 
 
 def test_a_region_does_not_shift_a_click():
