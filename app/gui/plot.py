@@ -1,5 +1,8 @@
 """pyqtgraph plots in the window's colours. pyqtgraph is slow to import, so import this late."""
 
+from math import ceil, log2
+
+import numpy as np
 import pyqtgraph
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QColor
@@ -69,8 +72,9 @@ class Graph(Plot):
 
     def show_values(self, ago: Floats, values: Floats, budget: float) -> None:
         self._curve.setData(ago, values)
-        # In steps, since the axis is slow to redraw.
-        scale = round(budget), int(min(1 + values.max(initial=0) // (1.3 * budget), 4))
+        # One spike must not flatten the rest. The top doubles, since the axis is slow to redraw.
+        highest = max(np.quantile(values, 0.95, method="lower") if values.size else 0, 1.3 * budget)
+        scale = round(budget), 2 ** ceil(log2(highest / (1.3 * budget)))
         if scale != self._scale:
             self._scale = scale
             self._budget.setValue(budget)

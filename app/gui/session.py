@@ -254,6 +254,8 @@ class Session(QObject):
 
     def play(self, playing: bool) -> None:
         if self._player:
+            if playing and not self.is_playing:
+                self.statistics.resume(perf_counter())
             self._player.play(playing)
 
     def seek(self, index: int) -> None:

@@ -31,6 +31,12 @@ class Statistics:
         while self.samples[0].painted < sample.painted - SPAN:
             self.samples.popleft()
 
+    def resume(self, now: float) -> None:
+        """Leave out the time since the last frame, or a pause would read as a low frame rate."""
+        if self.samples:
+            pause = now - self.samples[-1].painted
+            self.samples = deque(one._replace(painted=one.painted + pause) for one in self.samples)
+
     def series(self) -> tuple[Floats, Floats, Floats]:
         """For every `_STEP` that has a frame: seconds before the newest frame, frames a second
         over the second before, and the worst latency in ms."""

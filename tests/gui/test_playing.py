@@ -1,3 +1,5 @@
+from collections import deque
+
 import cv2
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QToolButton
 
 from driver import LEFT
+from jsal_app.gui.plot import ORANGE, Graph
 from jsal_core import Locator, read_frames, saliency
 from jsal_core.rendering.style import VIEWS
 from samples import MARKUP, SIZE, camouflaged_scene, scene, write_pictures, write_video
@@ -21,6 +24,26 @@ def test_it_plays_loops_and_measures(ui, clip):
     samples = ui.session.statistics.samples
     assert len(samples) > 20 and all(sample.latency > 0 for sample in samples)
     ui.until(lambda: "–" not in ui.window.panels.performance.figures.text())
+
+
+def test_a_pause_is_left_out_of_the_frame_rate(ui, clip):
+    ui.session.open(clip)
+    ui.until(lambda: len(ui.session.statistics.samples) > 5)
+    ui.press("Space")
+    ui.until(lambda: not ui.session.is_playing)
+    statistics = ui.session.statistics
+    statistics.samples = deque(s._replace(painted=s.painted - 3600) for s in statistics.samples)
+    before = statistics.samples[-1]
+    ui.session.play(True)
+    ui.until(lambda: statistics.samples[-1].stages is not before.stages)
+    assert any(sample.stages is before.stages for sample in statistics.samples)
+
+
+@pytest.mark.parametrize(("values", "usual"), [([20] * 49 + [9000], 20), ([250] * 50, 250)])
+def test_a_graph_shows_its_usual_values_whatever_one_spike_is(qtbot, values, usual):
+    qtbot.addWidget(graph := Graph("latency", ORANGE, 10))
+    graph.show_values(np.linspace(-10, 0, 50), np.array(values, float), 33)
+    assert usual < graph.viewRange()[1][1] < 2.5 * usual
 
 
 def test_without_loop_it_stops_on_the_last_frame(ui, clip):
