@@ -19,12 +19,12 @@ from jsal_core.media.folder import Stills
 from jsal_core.media.frame import Source
 from jsal_core.media.sources import is_stream
 from jsal_core.runtime.files import is_same_file
+from jsal_core.runtime.memory import release_freed_memory
 from jsal_core.selection import Point, Selection, within
 from jsal_core.settings import Settings
 
 from ..playback.file_player import FilePlayer
 from ..playback.live_player import LivePlayer
-from ..playback.memory import release_freed_memory
 from ..playback.pipeline import Pipeline
 from ..playback.player import Player, Span
 from ..playback.rendered_frame import RenderedFrame

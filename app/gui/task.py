@@ -9,9 +9,9 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from jsal_core.errors import Cancelled, JsalError, reason
+from jsal_core.runtime.memory import release_freed_memory
 from jsal_core.runtime.threads import stopping_on
 
-from ..playback.memory import release_freed_memory
 from .session import Session
 from .widgets import icon_button, row, with_role
 

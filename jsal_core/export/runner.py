@@ -17,6 +17,7 @@ from ..media.folder import Stills
 from ..media.frame import Source
 from ..media.sources import Named, is_folder, open_source
 from ..runtime.files import writing
+from ..runtime.memory import release_freed_memory
 from ..runtime.threads import CORES, parallel_map
 from .analysis import check_selections
 from .job import Job
@@ -137,6 +138,8 @@ def _export_several(
                 with closing(parallel_map(work, parts, _WORKERS)) as done:
                     for part in done:
                         part.hand_over(shared)
+                        if part.source.is_timed:  # or the gaps that its frames left would add up
+                            release_freed_memory()
                         if part.progress.cancelled:
                             raise Cancelled
             except Cancelled:
